@@ -5,7 +5,7 @@ import type { Module } from "../hcl/module.ts";
 import type { Action, Value } from "../hcl/stack-view.ts";
 import { isMap, JSON_STRING } from "./values.ts";
 
-interface ChangeJson {
+export interface ChangeJson {
   actions: string[];
   before?: unknown;
   after?: unknown;
@@ -39,8 +39,14 @@ export interface StateModule {
   child_modules?: StateModule[];
 }
 
+export interface OutputJson {
+  value?: unknown;
+  type?: unknown;
+  sensitive?: boolean;
+}
+
 export interface StateJson {
-  values?: { outputs?: Record<string, { value?: unknown }>; root_module?: StateModule };
+  values?: { outputs?: Record<string, OutputJson>; root_module?: StateModule };
 }
 
 export interface Expression {
@@ -81,10 +87,17 @@ export interface PlanJson {
   variables?: Record<string, { value?: unknown }>;
   /** OpenTofu also lists the ephemeral resources that it opens, which change nothing. */
   resource_changes?: (ResourceChange | EphemeralChange)[];
-  action_invocations?: { address: string; type?: unknown; lifecycle_action_trigger?: unknown }[];
+  action_invocations?: {
+    address: string;
+    type?: unknown;
+    lifecycle_action_trigger?: unknown;
+    config_values?: unknown;
+    config_unknown?: unknown;
+  }[];
   /** What the refresh found to differ from the state. */
   resource_drift?: ResourceChange[];
   output_changes?: Record<string, ChangeJson>;
+  planned_values?: StateJson["values"];
   prior_state?: StateJson;
   configuration?: {
     provider_config?: Record<string, ConfiguredBlock & { name: string; alias?: string }>;

@@ -5,7 +5,7 @@ import { didYouMean } from "../base/suggest.ts";
 import type { Config } from "../formats/config/index.ts";
 import type { StackSettings } from "../formats/records.ts";
 import type { Engine } from "../hcl/language.ts";
-import { isTerraformFile } from "../hcl/module.ts";
+import { isTerraformFile, type Module } from "../hcl/module.ts";
 import { parse } from "../hcl/parse.ts";
 import { attributeOf, type Block, type Expression, stringOf } from "../hcl/syntax.ts";
 import { groupBy } from "../plan/values.ts";
@@ -185,7 +185,7 @@ function startsAt(path: string, folder: string): boolean {
 // Which stacks read each other's state.
 
 /** Where a state is kept, as far as source tells. */
-interface StatePlace {
+export interface StatePlace {
   type?: string;
   workspace?: string;
   settings: Record<string, string | undefined>;
@@ -197,8 +197,8 @@ export interface Repository {
   modules: ReadonlyMap<string, ScannedModule>;
 }
 
-function placeOfStack({ root, modules }: Repository, stack: StackSettings): StatePlace {
-  const backend = modules.get(stack.directory)?.module.backend;
+export function placeOfStack(root: string, stack: StackSettings, module: Module | undefined): StatePlace {
+  const backend = module?.backend;
   const partial = (stack.backend_config ?? []).flatMap(
     (file) => parse(inputText(join(root, stack.directory, file)) ?? "", file).body.attributes,
   );
@@ -213,7 +213,9 @@ export async function placesReadBy(repository: Repository, stack: StackSettings)
     .filter(([address]) => address.startsWith("data.terraform_remote_state."));
   const written = readers.map(([address, block]): [string, StatePlace] => [address, writtenPlace(stack, block)]);
   const isWhole = ({ type = "", workspace, settings }: StatePlace): boolean =>
-    workspace !== undefined && Object.keys(settings).length > 0 && namesOf(type).every((name) => settings[name]);
+    workspace !== undefined &&
+    Object.keys(settings).length > 0 &&
+    placeSettingsOf(type).every((name) => settings[name]);
   if (written.every(([, place]) => isWhole(place))) return written;
   const { remoteStates } = await import("./evaluate.ts");
   const text = (value: unknown): string | undefined => (typeof value === "string" ? value : undefined);
@@ -227,29 +229,35 @@ export async function placesReadBy(repository: Repository, stack: StackSettings)
 
 /** The last setting, such as the key, must be known. The others, such as the bucket, must only not differ. */
 export function ownerFinder<Owner extends StackSettings>(
-  repository: Repository,
+  { root, modules }: Repository,
   stacks: readonly Owner[],
 ): (read: StatePlace) => Owner[] {
-  const keyOf = ({ type = "", settings }: StatePlace): string | undefined => {
-    const last = settings[namesOf(type).at(-1) ?? ""];
-    return last ? `${type} ${last}` : undefined;
-  };
-  const kept = stacks.map((stack) => ({ stack, place: placeOfStack(repository, stack) }));
-  const byKey = groupBy(kept, ({ place }) => keyOf(place));
+  const kept = stacks.map((stack) => ({
+    stack,
+    place: placeOfStack(root, stack, modules.get(stack.directory)?.module),
+  }));
+  const byKey = groupBy(kept, ({ place }) => keyOfPlace(place));
   return (read) => {
     const agrees = ({ workspace, settings }: StatePlace): boolean =>
       agree(read.workspace, workspace) &&
-      namesOf(read.type ?? "").every((name) => agree(read.settings[name], settings[name]));
-    const candidates = (keyOf(read) && byKey.get(keyOf(read))) || [];
+      placeSettingsOf(read.type ?? "").every((name) => agree(read.settings[name], settings[name]));
+    const candidates = (keyOfPlace(read) && byKey.get(keyOfPlace(read))) || [];
     return candidates.filter(({ place }) => agrees(place)).map(({ stack }) => stack);
   };
+}
+
+/** Undefined where source does not tell which state it is. */
+export function keyOfPlace({ type = "", settings }: StatePlace): string | undefined {
+  const last = settings[placeSettingsOf(type).at(-1) ?? ""];
+  return last ? `${type} ${last}` : undefined;
 }
 
 function agree(one?: string, other?: string): boolean {
   return one === undefined || other === undefined || one === other;
 }
 
-function namesOf(type: string): readonly string[] {
+/** The settings that say where a backend of this type keeps a state. */
+export function placeSettingsOf(type: string): readonly string[] {
   return type === "local" ? ["path"] : (PLACES[type] ?? []);
 }
 

@@ -2,6 +2,7 @@
 
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
+import type { StackSettings } from "../formats/records.ts";
 import { expand } from "../hcl/expand.ts";
 import { isTerraformFile, type Module, type ModuleNode, nodesOf } from "../hcl/module.ts";
 import { outputsRead } from "../hcl/outputs-read.ts";
@@ -9,7 +10,7 @@ import { VAR_FILE } from "../hcl/parse.ts";
 import type { Resource } from "../hcl/stack-view.ts";
 import { blockAddress } from "../plan/address.ts";
 import { inputText } from "./disk.ts";
-import { type ListedStack, ownerFinder, placesReadBy, type StackList } from "./list.ts";
+import { keyOfPlace, type ListedStack, ownerFinder, placeOfStack, placesReadBy, type StackList } from "./list.ts";
 import { readSource, sourceInPlace } from "./module-files.ts";
 import { modulesUsedBy } from "./scan.ts";
 import { readUnit } from "./terragrunt/unit.ts";
@@ -64,6 +65,32 @@ export async function neighboursOf(
     };
   };
   return Promise.all(stacks.filter(({ name }) => !own.has(name)).map(describe));
+}
+
+/** The outputs of `other` that a stack may read. A state or a dependency that source cannot place may be that one's. */
+export async function outputsTaken(
+  list: StackList,
+  stack: ListedStack,
+  other: StackSettings,
+): Promise<Neighbour["reads"]> {
+  const { root, engine, stacks, modules } = list;
+  const [ownersOf, asOther] = [ownerFinder(list, stacks), ownerFinder(list, [other])];
+  const isPlaced = keyOfPlace(placeOfStack(root, other, modules.get(other.directory)?.module)) !== undefined;
+  const addresses = (await placesReadBy(list, stack))
+    .filter(
+      ([, place]) => asOther(place).length > 0 || (!(isPlaced && keyOfPlace(place)) && ownersOf(place).length === 0),
+    )
+    .map(([address]) => address);
+  const tree = addresses.length > 0 && readSource({ cwd: root }, sourceInPlace({ root, engine, ...stack }));
+  if (tree && nodesOf(tree).some(({ module }) => !module.complete)) return "any";
+  const dependencies = modules.get(stack.directory)?.unit
+    ? readUnit(root, join(root, stack.directory)).dependencies
+    : [];
+  const reads = [
+    tree ? readThrough(tree, addresses) : [],
+    ...dependencies.filter(({ folder }) => !folder || folder === join(root, other.directory)).map((each) => each.reads),
+  ];
+  return reads.includes("any") ? "any" : reads.flat();
 }
 
 function textsIn(folder: string): string[] {
