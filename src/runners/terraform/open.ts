@@ -32,10 +32,14 @@ import {
   dataFolder,
   type Fetched,
   type Outcome,
+  type PlanOutcome,
+  type PlanRun,
   type Runner,
   type WorkingStack,
 } from "../runner.ts";
+import { requireNoForecast, upstreamsOf } from "../upstreams.ts";
 import * as commands from "./commands.ts";
+import * as forecast from "./forecast.ts";
 import { initialise, type Prepared } from "./init.ts";
 import { loadedModules, lockedProviders, modulesInEffect } from "./loaded-modules.ts";
 import { quickRoad } from "./quick-road.ts";
@@ -58,12 +62,16 @@ export async function openStack(
   const road = quickRoad(context);
   return assembleRunner(context, stack, {
     async prepare(purpose) {
+      if (purpose === "change") requireNoForecast(context);
       const tree = readSource(context, sourceInPlace(stack));
       const need = purpose === "validate" ? "code" : "backend";
       const prepared = await initialise({ session: sessionInPlace(context, stack, tree), tree, need, leavesLockFile });
       return Array.isArray(prepared) ? prepared : road.from(prepared);
     },
-    warm: road.warm,
+    // A forecast's providers run in its shadow, which is not there yet.
+    warm: upstreamsOf(context).length > 0 ? undefined : road.warm,
+    plan: forecast.plan,
+    shown: forecast.asForecast,
     identify: async (prepared) => ({
       backend: describeBackend(backendInEffect(stack)),
       accounts: await accountsOf(prepared),
@@ -84,6 +92,9 @@ export interface Target<Ready extends Prepared> {
   /** Why these tests may not run here. */
   objectToTests?(prepared: Ready, filter?: string): Finding[];
   warm?(prepared: Ready): Promise<void>;
+  /** Where a plan takes more than the engine's command, and its JSON must then be put right. */
+  plan?(prepared: Ready, run: PlanRun): Promise<PlanOutcome>;
+  shown?(session: Session, document: unknown): unknown;
   onApply?(pid: number): void;
   close(): Promise<void>;
 }
@@ -136,15 +147,16 @@ export function assembleRunner<Ready extends Prepared>(
     format: async ({ write, files }) => commands.format(inPlace(), write, files),
     validate: () => attempt("validate", {}, commands.validate),
     plan: (given) =>
-      attempt<{ hasChanges: boolean }>("read", { hasChanges: false }, (session) =>
-        commands.plan(session, { ...given, file: absolute(given.file) }),
-      ),
+      attempt<{ hasChanges: boolean }>("read", { hasChanges: false }, (session, prepared) => {
+        const run = { ...given, file: absolute(given.file) };
+        return target.plan?.(prepared, run) ?? commands.plan(session, run);
+      }),
     async show(planFile) {
       const { session, tree } = await readable("read");
       const document = await commands.show(session, planFile && absolute(planFile));
       const { variables = {} } = document as Pick<PlanJson, "variables">;
       for (const name of freshVariables(tree.module)) delete variables[name];
-      return document;
+      return target.shown?.(session, document) ?? document;
     },
     awaitLock: () => attempt("identify", {}, tryLock),
     apply: ({ file, logFile, onSpawn }) =>
@@ -242,7 +254,7 @@ async function accountsOf(prepared: Prepared): Promise<Record<string, string>> {
     const session = withEnvironment(prepared.session, { TF_DATA_DIR: folder, TF_WORKSPACE: undefined });
     const account = await probedAccount({ ...session, directory: folder }, configurations);
     if (account) return Object.fromEntries(configurations.map(({ name }) => [name, account]));
-    return askProviders(prepared, configurations, folder);
+    return forecast.asForeseen(prepared, (foreseen) => askProviders(foreseen, configurations, folder));
   }, prepared.session.stack.workFolder);
 }
 
@@ -302,7 +314,8 @@ async function askProviders(
   };
   const reach = reachOf(tree, real.stack);
   const directory = castShadow({ directory: tree.path, reach, folder: join(folder, "code"), replacements });
-  for (const name of ["modules", "providers"]) symlinkSync(join(dataFolder(real.stack), name), join(folder, name));
+  const { TF_DATA_DIR: data = dataFolder(real.stack) } = real.env;
+  for (const name of ["modules", "providers"]) symlinkSync(join(data, name), join(folder, name));
   const session = withEnvironment({ ...real, directory }, { TF_DATA_DIR: folder });
   const planFile = join(folder, "plan");
   const targets = configurations.map(({ dataSource }, index) => `-target=data.${dataSource}.tfgate_account_${index}`);

@@ -1,5 +1,5 @@
 import { lstatSync, mkdirSync, readdirSync, readFileSync, readlinkSync, rmSync, symlinkSync } from "node:fs";
-import { basename, dirname, join, relative, resolve, sep } from "node:path";
+import { basename, dirname, join, relative, resolve } from "node:path";
 import { parseJson } from "../../base/digest.ts";
 import { isWithin, namesIn, statOf, writeAtomically } from "../../base/system/files.ts";
 import { type Module, type ModuleTree, nodesOf } from "../../hcl/module.ts";
@@ -7,7 +7,7 @@ import type { Body, Span } from "../../hcl/syntax.ts";
 import { isConfiguration } from "../../stacks/disk.ts";
 import type { Stack } from "../../stacks/stack.ts";
 
-/** Files of the root module that differ in the shadow: other content, or null for none at all. */
+/** Files that differ in the shadow, by their path from the root module: other content, or null for none at all. */
 export type Replacements = Readonly<Record<string, string | null>>;
 
 export interface ShadowOptions {
@@ -33,16 +33,24 @@ const NEVER_LINKED = new Set([".git", ".terraform", ".tfgate"]);
 export function castShadow(options: ShadowOptions): string {
   const { directory, reach, folder, replacements, own = [], keepsWritten = false } = options;
   const top = topOf(directory, reach);
-  let [original, shadow] = [top, folder];
-  for (const step of relative(top, directory).split(sep).filter(Boolean)) {
-    linkEntries(original, shadow, () => keepsWritten, [step]);
-    [original, shadow] = [join(original, step), join(shadow, step)];
+  const inShadow = (path: string): string => join(folder, relative(top, resolve(directory, path)));
+  // By each folder that must be real, the entries that are no links. One comes before those within it.
+  const unlinked = new Map<string, string[]>();
+  const unlink = (path: string): void => {
+    if (path === top) return;
+    unlink(dirname(path));
+    unlinked.set(dirname(path), [...(unlinked.get(dirname(path)) ?? []), basename(path)]);
+  };
+  unlink(directory);
+  unlinked.set(directory, []);
+  for (const path of [...Object.keys(replacements), ...own]) unlink(resolve(directory, path));
+  for (const [original, except] of unlinked) {
+    // Configuration that is no link is an earlier replacement.
+    const mayStay = (name: string): boolean => keepsWritten && !(original === directory && isConfiguration(name));
+    linkEntries(original, inShadow(original), mayStay, except);
   }
-  // Configuration that is no link is an earlier replacement.
-  const mayStay = (name: string): boolean => keepsWritten && !isConfiguration(name);
-  linkEntries(original, shadow, mayStay, [...Object.keys(replacements), ...own]);
-  for (const [name, content] of Object.entries(replacements)) replace(join(shadow, name), content);
-  return shadow;
+  for (const [path, content] of Object.entries(replacements)) replace(inShadow(path), content);
+  return inShadow(".");
 }
 
 /** The user's folder that the shadow's own stands for. */

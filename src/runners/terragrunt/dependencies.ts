@@ -42,8 +42,13 @@ export function readOutputs(context: Context, stack: WorkingStack, { env }: Engi
   }, stack.workFolder);
 }
 
+/** Whether Terragrunt, working in `cwd`, asks for the outputs of the unit in `folder`. */
+export function isAskedIn(folder: string, cwd: string): boolean {
+  return cwd === folder || isWithin(join(folder, CACHE_FOLDER), cwd);
+}
+
 function outputsOf({ folder }: Dependency, seen: OutputsSeen): Outputs | undefined {
-  const own = [...seen].find(([cwd]) => folder && (cwd === folder || isWithin(join(folder, CACHE_FOLDER), cwd)));
+  const own = [...seen].find(([cwd]) => folder && isAskedIn(folder, cwd));
   if (own || folder) return own?.[1];
   // Which of them is this dependency's cannot be told, so one that is empty may be.
   const all = [...seen.values()];

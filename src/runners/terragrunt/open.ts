@@ -11,6 +11,7 @@ import { isOffline } from "../../base/system/network.ts";
 import type { RunResult } from "../../base/system/process.ts";
 import { oneLine, shellWord, shortened } from "../../base/wording.ts";
 import type { ModuleTree } from "../../hcl/module.ts";
+import { holdsMarker, withoutMarkers } from "../../plan/outputs.ts";
 import { redact } from "../../plan/secrets/redact.ts";
 import { readModuleTree, readSource, sourceInPlace } from "../../stacks/module-files.ts";
 import { isOnThisMachine, runsAtInit, sensitiveValues, VARIABLE_PREFIX } from "../../stacks/source.ts";
@@ -38,7 +39,9 @@ import {
 } from "../runner.ts";
 import { openStack } from "../terraform/open.ts";
 import { peek } from "../terraform/peek.ts";
+import { howToKnow, requireNoForecast, upstreamsOf } from "../upstreams.ts";
 import { type OutputsSeen, objectToMocks, outputsUsed, readOutputs } from "./dependencies.ts";
+import { foreseenOutputs, objectToMarkers, withDerivedMarked } from "./forecast.ts";
 import { type EngineCall, type Reply, runTerragrunt } from "./handover.ts";
 import {
   backendSettingsOf,
@@ -151,15 +154,17 @@ export async function openUnit(context: Context, stack: WorkingStack, options = 
       }
       const { call: init } = await prepared();
       const args = given.intent?.destroy ? ["plan", "-destroy"] : ["plan"];
-      const { result, findings } = await handOver(context, stack, args, async (call) => {
+      const { result, findings } = await handOver(context, stack, args, async (call, _unit, seen) => {
         const extra = { ...call, args: call.args.filter((word) => !args.includes(word)) };
-        return (await runnerFor(call, varFilesOf(extra, stack), init)).plan(given);
+        const env = holdsMarker([...seen]) ? withDerivedMarked(call.env, init.env) : call.env;
+        return (await runnerFor({ ...call, env }, varFilesOf(extra, stack), init)).plan(given);
       });
       return located(result, findings);
     },
     show: async (planFile) => (await inCopy()).show(planFile),
     awaitLock: async () => (await inCopy()).awaitLock(),
     async apply(given) {
+      requireNoForecast(context);
       const { call: init } = await prepared();
       // The variables are those that were held against the plan, whatever a command gives by now.
       const checked = Object.fromEntries(Object.entries(init.env).filter(([name]) => name.startsWith(VARIABLE_PREFIX)));
@@ -186,7 +191,11 @@ export async function openUnit(context: Context, stack: WorkingStack, options = 
     pushUnsavedState: async (keepAs) => (await inCopy()).pushUnsavedState(keepAs),
     test: async (filter) => located(await (await inCopy()).test(filter)),
     identity: async () => (await inCopy()).identity(),
-    close: async () => void (await Promise.all(opened.map((runner) => runner.close()))),
+    async close() {
+      await Promise.all(opened.map((runner) => runner.close()));
+      // What Terragrunt generated may hold outputs that no state has yet.
+      if (upstreamsOf(context).length > 0) clearCache(folder);
+    },
   };
 }
 
@@ -248,7 +257,9 @@ async function handOver<Result extends { ok: boolean }>(
         [],
         backends.get(call.cwd) ?? [],
       );
-      const reply = await readOutputs(context, { ...other, workspace: "default" }, call);
+      const reply =
+        foreseenOutputs(context, stack.root, call, args[0] ?? "") ??
+        (await readOutputs(context, { ...other, workspace: "default" }, call));
       const outputs = Object.entries(parseJson<Record<string, { value: unknown }>>(reply.stdout ?? "") ?? {});
       if (reply.code === 0) seen.set(call.cwd, Object.fromEntries(outputs.map(([name, { value }]) => [name, value])));
       return reply;
@@ -258,7 +269,7 @@ async function handOver<Result extends { ok: boolean }>(
       return command === "init" ? { code: 0 } : { code: 1, stderr: `tfgate does not run ${command} for Terragrunt.` };
     }
     if (own) return { code: 1 };
-    const objection = objectToMocks(unit, seen, false);
+    const objection = objectToMocks(unit, seen, false) ?? objectToMarkers(context, unit, call);
     const handed = { ...call, args: call.args.filter((word) => word !== MARK) };
     own = objection ? Promise.reject(objection) : work(handed, unit, seen);
     return { code: (await own).ok ? 0 : 1 };
@@ -270,10 +281,10 @@ async function handOver<Result extends { ok: boolean }>(
   const ended = await inTurn(context, stack, () =>
     runTerragrunt(context, request, (call) => answer(call).catch((error) => ({ code: 1, stderr: messageOf(error) }))),
   ).catch((error: unknown) => (own && command === "apply" ? undefined : Promise.reject(error)));
-  if (!own) throw objectToMocks(unit, seen, true) ?? failure(context, stack, ended);
+  if (!own) throw objectToMocks(unit, seen, true) ?? failure(context, stack, ended, seen);
   const result = await own;
   if (!result.ok || !ended || ended.code === 0) return { result, findings: [] };
-  const { code, message, remedy } = failure(context, stack, ended);
+  const { code, message, remedy } = failure(context, stack, ended, seen);
   // The apply itself is done, and must be recorded as such.
   if (command !== "apply") return { result, findings: [{ code, severity: "error", summary: message, fix: remedy }] };
   const summary = `The apply succeeded, and a hook after it did not. ${message}`;
@@ -284,12 +295,15 @@ async function handOver<Result extends { ok: boolean }>(
 /** Tells the unit's own call from those for its dependencies. No engine gets it. */
 const MARK = "-tfgate";
 
-function failure(context: Context, stack: WorkingStack, ended: RunResult | undefined): TfgateError {
+function failure(context: Context, stack: WorkingStack, ended: RunResult | undefined, seen: OutputsSeen): TfgateError {
   const secrets = sensitiveValues(readSource(context, sourceInPlace(stack)), context.env);
-  const said = shortened(oneLine(redact(ended?.stderr ?? "", secrets)), 1500);
+  const said = shortened(oneLine(redact(withoutMarkers(ended?.stderr ?? ""), secrets)), 1500);
   const message =
     ended?.code === 0 ? "Terragrunt skips this unit: an exclude block says so." : `Terragrunt failed: ${said}`;
-  return toolError("terraform/terragrunt-failed", message, "Correct that, then run the same command again.");
+  const remedy = holdsMarker([...seen])
+    ? `Correct that, unless it needs a value that is not known yet. ${howToKnow(context)}`
+    : "Correct that, then run the same command again.";
+  return toolError("terraform/terragrunt-failed", message, remedy);
 }
 
 /** Terragrunt would run a copy that arrived in a commit, in place of the code that a person saw. */

@@ -8,7 +8,7 @@ import { isWithin, namesIn, portablePath, writeAtomically } from "../../base/sys
 import { isTerraformFile, type Module } from "../../hcl/module.ts";
 import { printValue } from "../../hcl/print.ts";
 import { attributeOf } from "../../hcl/syntax.ts";
-import { isMap } from "../../plan/values.ts";
+import { isMap, stringsOf } from "../../plan/values.ts";
 import { readModuleTree } from "../../stacks/module-files.ts";
 import { filesAt } from "../../stacks/snapshot.ts";
 import { plannedNames, VARIABLE_PREFIX } from "../../stacks/source.ts";
@@ -96,8 +96,7 @@ export function digestsOfCall(
 /** The files of a remote source, by their path from its top, without those that the unit puts over them. */
 export function downloadOf(unit: Unit, { cwd }: EngineCall): { folder: string; files: string[] } {
   const folder = topOfDownload(cwd);
-  const { generate } = unit.remoteState?.values ?? {};
-  const generated = [...unit.generates.map(({ values }) => values.path), isMap(generate) && generate.path];
+  const generated = generatedPaths(unit);
   const isAdded = (path: string): boolean =>
     basename(path).startsWith(".") ||
     (isWithin(cwd, path) &&
@@ -108,6 +107,11 @@ export function downloadOf(unit: Unit, { cwd }: EngineCall): { folder: string; f
       .flatMap((path) => (isAdded(path) ? [] : portablePath(folder, path)))
       .sort(),
   };
+}
+
+export function generatedPaths({ generates, remoteState }: Unit): string[] {
+  const { generate } = remoteState?.values ?? {};
+  return stringsOf(...generates.map(({ values }) => values.path), isMap(generate) && generate.path);
 }
 
 function topOfDownload(cwd: string): string {
