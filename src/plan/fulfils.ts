@@ -3,25 +3,31 @@
 import { UNKNOWN, type Value } from "../hcl/stack-view.ts";
 import { groupBy, hasUnknown, isEmpty, isMap } from "./values.ts";
 
-/**
- * `isLoose` within a block that held an unknown: there, providers of the older SDK write "not set" now as null, and now
- * as the empty value of its type.
- */
-export function fulfils(forecast: Value, real: Value, isLoose = false): boolean {
+interface Place {
+  /** The names that lead here, as in `lists`. */
+  path: string;
+  /** Where items are known to keep their order. */
+  lists: ReadonlySet<string>;
+  /** Within a block that held an unknown, the older SDK writes "not set" now as null, and now as an empty value. */
+  isLoose?: boolean;
+}
+
+export function fulfils(forecast: Value, real: Value, place: Place = { path: "", lists: new Set() }): boolean {
   if (forecast === UNKNOWN || forecast === real) return true;
+  const { path, lists, isLoose = false } = place;
   if (forecast === null || real === null) return isLoose && isBlank(forecast) && isBlank(real);
   if (isMap(forecast) && isMap(real)) {
     const keys = Object.keys(forecast);
     const holds = (key: string): boolean =>
-      Object.hasOwn(real, key) && fulfils(at(forecast, key), at(real, key), isLoose);
+      Object.hasOwn(real, key) && fulfils(at(forecast, key), at(real, key), { ...place, path: `${path}.${key}` });
     return keys.length === Object.keys(real).length && keys.every(holds);
   }
   if (!Array.isArray(forecast) || !Array.isArray(real) || forecast.length !== real.length) return false;
   const fits = (item: Value, other: Value): boolean =>
-    fulfils(item, other, isLoose || (isMap(item) && hasUnknown(item)));
+    fulfils(item, other, { ...place, isLoose: isLoose || (isMap(item) && hasUnknown(item)) });
   if (forecast.every((item, index) => fits(item, at(real, index)))) return true;
-  const mayBeSet = forecast.length > 1 && hasUnknown(forecast) && isInSetOrder(forecast) && isInSetOrder(real);
-  return mayBeSet && pairsOff(forecast, real, fits);
+  const mayBeSet = forecast.length > 1 && !lists.has(path) && isInSetOrder(forecast) && isInSetOrder(real);
+  return mayBeSet && hasUnknown(forecast) && pairsOff(forecast, real, fits);
 }
 
 function isBlank(value: Value): boolean {
@@ -39,7 +45,8 @@ function isInSetOrder(items: readonly Value[]): boolean {
   return items.slice(1).every((next, index) => {
     const item = items[index] ?? null;
     if (next === UNKNOWN || next === null) return true;
-    if (item === UNKNOWN || item === null) return false;
+    // A set holds values of one type.
+    if (item === UNKNOWN || item === null || typeof item !== typeof next) return false;
     return typeof item === "object" ? orderOf(item, next) !== "after" : item < next;
   });
 }
@@ -76,19 +83,19 @@ function pairsOff(forecast: Value[], real: Value[], fits: (item: Value, other: V
     for (const index of alike) candidates.set(index, byKey.get(keyOf(at(forecast, index))) ?? { all: [], free: [] });
   }
   const partners = new Map<number, number>();
-  const place = (index: number, seen: Set<number>): boolean => {
+  const seat = (index: number, seen: Set<number>): boolean => {
     const { all = [], free = [] } = candidates.get(index) ?? {};
     const suits = (other: number): boolean => tries-- > 0 && fits(at(forecast, index), at(real, other));
     const isVacated = (other: number): boolean => {
       if (tries-- < 0 || seen.has(other) || seen.size > MOST_TRIES || !suits(other)) return false;
-      return place(partners.get(other) ?? index, seen.add(other));
+      return seat(partners.get(other) ?? index, seen.add(other));
     };
     while (partners.has(free.at(-1) ?? -1)) free.pop();
     const partner = free.findLast((other) => suits(other) && !partners.has(other)) ?? all.find(isVacated);
     if (partner !== undefined) partners.set(partner, index);
     return partner !== undefined;
   };
-  return forecast.every((_item, index) => place(index, new Set()));
+  return forecast.every((_item, index) => seat(index, new Set()));
 }
 
 /** The places in an item that are wholly known, and that no new order of a set within it can move. */

@@ -28,6 +28,9 @@ export interface ResourceChange extends ResourceJson {
   previous_address?: string;
   deposed?: string;
   action_reason?: string;
+  provider_name?: string;
+  /** tfgate's note in a forecast: the lists, as opposed to sets, that hold something unknown. Each is `.block.name`. */
+  open_lists?: string[];
   change: ChangeJson;
 }
 

@@ -109,8 +109,9 @@ function ofResource(name: string, forecast: ResourceChange | undefined, real: Re
   const drifted = pairs(argumentsOf(shown.before), argumentsOf(now.before)).filter(
     ([, one = null, other = null]) => canonicalJson(one) !== canonicalJson(other),
   );
+  const lists = new Set(forecast.open_lists);
   const differing = pairs(argumentsOf(afterOf(shown)), argumentsOf(afterOf(now))).filter(
-    ([, one = null, other = null]) => !fulfils(one, other),
+    ([argument, one = null, other = null]) => !fulfils(one, other, { path: `.${argument}`, lists }),
   );
   const isSameImport = canonicalJson(shown.importing ?? null) === canonicalJson(now.importing ?? null);
   return [

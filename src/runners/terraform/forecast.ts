@@ -3,25 +3,28 @@
 import { copyFileSync, mkdirSync, readdirSync, realpathSync, rmSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { type Finding, isError } from "../../base/finding.ts";
-import { portablePath, readCache, withTemporaryFolder, writeAtomically } from "../../base/system/files.ts";
+import { isWithin, portablePath, readCache, withTemporaryFolder, writeAtomically } from "../../base/system/files.ts";
 import { abridged } from "../../base/wording.ts";
+import { expand } from "../../hcl/expand.ts";
 import { type ModuleTree, nodesOf } from "../../hcl/module.ts";
 import { positionOf } from "../../hcl/position.ts";
 import { attributeOf, type Block } from "../../hcl/syntax.ts";
 import type { PlanJson, StateModule } from "../../plan/json.ts";
 import { holdsMarker, outputsAfter, withoutMarkers } from "../../plan/outputs.ts";
 import { isMap, mapTexts } from "../../plan/values.ts";
+import { filesUnder } from "../../stacks/disk.ts";
 import { keyOfPlace, placeOfStack } from "../../stacks/list.ts";
 import { readModuleTree, readSource, sourceInPlace } from "../../stacks/module-files.ts";
 import { VARIABLE_PREFIX } from "../../stacks/source.ts";
 import { nameOfStack } from "../../stacks/stack.ts";
 import { backendInEffect, dataFolder, type PlanOutcome, type PlanRun, type WorkingStack } from "../runner.ts";
+import { noteOpenLists } from "../schemas/lists.ts";
 import { howToKnow, upstreamsOf } from "../upstreams.ts";
 import * as commands from "./commands.ts";
 import { ADDED_CALL, asWritten, type ForeseenState, remoteStatesOf, rewrite } from "./foreseen-code.ts";
 import type { Prepared } from "./init.ts";
 import { type Session, withEnvironment } from "./session.ts";
-import { castShadow, linkEntries, reachOf, topOf } from "./shadow.ts";
+import { castShadow, isLink, linkEntries, reachOf, topOf } from "./shadow.ts";
 
 /** In a temporary folder, where each of the user's paths follows in full. */
 const SHADOW = "foreseen";
@@ -72,7 +75,8 @@ function shadowOf(prepared: Prepared, prefix: string): Shadow {
   const reach = reachWithState(tree, stack);
   const top = topOf(tree.path, reach);
   const replacements = Object.fromEntries([...files].map(([path, { text }]) => [portablePath(tree.path, path), text]));
-  const directory = castShadow({ directory: tree.path, reach, folder: join(prefix, top), replacements });
+  const real = packedFolders(tree, stack).filter((folder) => isWithin(top, folder));
+  const directory = castShadow({ directory: tree.path, reach, folder: join(prefix, top), replacements, real });
   const rewritten = new Set([...files.keys()].map(dirname));
   listModules(stack, data, added, (folder) => (rewritten.has(folder) ? join(prefix, folder) : folder));
   return {
@@ -112,6 +116,18 @@ function reachWithState(tree: ModuleTree, stack: WorkingStack): string[] {
   return [...reachOf(tree, stack), ...near.map(dirname)];
 }
 
+/** Those of the archives that leave linked folders out. */
+function packedFolders(tree: ModuleTree, { workspace, workFolder }: WorkingStack): string[] {
+  return expand(tree, { workspace }).resources.flatMap(
+    ({ type, values: { source_dir, exclude_symlink_directories } }) => {
+      if (type !== "archive_file" || !exclude_symlink_directories || typeof source_dir !== "string") return [];
+      const folder = resolve(tree.path, source_dir);
+      const isEntered = (path: string): boolean => !isLink(path) && !isWithin(path, workFolder);
+      return [...new Set([...filesUnder(folder, isEntered)].map((file) => dirname(join(folder, file))))];
+    },
+  );
+}
+
 /** A data folder like the stack's own. Its list of modules has the added ones, and the rewritten among those fetched. */
 function listModules(
   stack: WorkingStack,
@@ -137,7 +153,7 @@ export function plan(prepared: Prepared, run: PlanRun): Promise<PlanOutcome> {
     keepBuilt(cast);
     const findings = outcome.findings.map((finding) => ofOwnCode(session, cast, finding));
     const shown =
-      outcome.ok && cast.hasUnknowns && asForecast(session, await commands.show(prepared.session, run.file));
+      outcome.ok && cast.hasUnknowns && (await asForecast(session, await commands.show(prepared.session, run.file)));
     if (!holdsMarker(shown)) return { ...outcome, findings };
     rmSync(run.file);
     return { ok: false, hasChanges: false, findings: [...findings, markerSurvives(session, shown as PlanJson)] };
@@ -184,7 +200,7 @@ function unshadowed({ stack }: Session, text: string): string {
 }
 
 /** A plan's JSON with the user's own names and paths, and without the variables and outputs that are not known. */
-export function asForecast(session: Session, document: unknown): unknown {
+export async function asForecast(session: Session, document: unknown): Promise<unknown> {
   if (upstreamsOf(session.context).length === 0) return document;
   const plan = mapTexts(document as PlanJson, (text) => asWritten(unshadowed(session, text)));
   const { variables = {}, configuration, prior_state, planned_values } = plan;
@@ -202,6 +218,7 @@ export function asForecast(session: Session, document: unknown): unknown {
   };
   visit(prior_state?.values?.root_module);
   visit(planned_values?.root_module);
+  await noteOpenLists(session.context, session.stack, plan);
   return plan;
 }
 

@@ -165,12 +165,9 @@ function isAt({ type = "", workspace = "default", settings }: StatePlace, prefix
 /** `try` and `lookup` would make the whole unknown where a part is, so neither gets an output. */
 function localOfState({ labels: [, name], body }: Block, open: readonly ForeseenState[]): string {
   const patches = open.map(({ file, outputs }) => {
-    const entries = Object.entries(outputs).flatMap(([output, { value }]) => {
-      const code = `read.outputs[${printValue(output)}]`;
-      // The index carries over whatever mark the engine gives a sensitive output.
-      const marked = `[${printValue(withUnknownParts(value, code))}][${code} == null ? 0 : 0]`;
-      return holdsMarker(value) ? [[output, raw(marked)]] : [];
-    });
+    const entries = Object.entries(outputs)
+      .filter(([, { value }]) => holdsMarker(value))
+      .map(([output, { value }]) => [output, withUnknownParts(value, `read.outputs[${printValue(output)}]`)]);
     const isThis = `try(read.config.path, "") == ${printValue(file)}`;
     return `[for once in [0] : ${printValue(Object.fromEntries(entries))} if ${isThis}]`;
   });
@@ -193,7 +190,10 @@ function withUnknownParts(value: unknown, code: string): Printable {
   return Object.fromEntries(entries);
 }
 
-/** The variable loses its type, and so holds the text that it was given. A module's variable of that type converts it. */
+/**
+ * The variable loses its type, and so holds the text that it was given. A module's variable of that type converts it,
+ * and the index carries over the mark of a sensitive one.
+ */
 function localOfVariable({ labels: [name], body }: Block, text: string): string {
   const type = attributeOf(body, "type")?.value;
   const isText = !type || (type.kind === "variable" && type.name !== "any");

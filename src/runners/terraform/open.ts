@@ -94,7 +94,7 @@ export interface Target<Ready extends Prepared> {
   warm?(prepared: Ready): Promise<void>;
   /** Where a plan takes more than the engine's command, and its JSON must then be put right. */
   plan?(prepared: Ready, run: PlanRun): Promise<PlanOutcome>;
-  shown?(session: Session, document: unknown): unknown;
+  shown?(session: Session, document: unknown): Promise<unknown>;
   onApply?(pid: number): void;
   close(): Promise<void>;
 }

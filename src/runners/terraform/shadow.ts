@@ -20,6 +20,8 @@ export interface ShadowOptions {
   replacements: Replacements;
   /** Files that the engine writes in the shadow, which a refresh leaves alone. */
   own?: readonly string[];
+  /** More folders that are to be real, absolute and within reach. */
+  real?: readonly string[];
   /** What providers wrote in the shadow stays, until the user's file of that name changes. */
   keepsWritten?: boolean;
 }
@@ -31,23 +33,25 @@ const NEVER_LINKED = new Set([".git", ".terraform", ".tfgate"]);
  * folders whose entries link to the user's, so relative paths work, and what the engine adds stays out of their code.
  */
 export function castShadow(options: ShadowOptions): string {
-  const { directory, reach, folder, replacements, own = [], keepsWritten = false } = options;
+  const { directory, reach, folder, replacements, own = [], real = [], keepsWritten = false } = options;
   const top = topOf(directory, reach);
   const inShadow = (path: string): string => join(folder, relative(top, resolve(directory, path)));
   // By each folder that must be real, the entries that are no links. One comes before those within it.
-  const unlinked = new Map<string, string[]>();
+  const unlinked = new Map<string, Set<string>>();
   const unlink = (path: string): void => {
     if (path === top) return;
     unlink(dirname(path));
-    unlinked.set(dirname(path), [...(unlinked.get(dirname(path)) ?? []), basename(path)]);
+    unlinked.set(dirname(path), (unlinked.get(dirname(path)) ?? new Set<string>()).add(basename(path)));
   };
-  unlink(directory);
-  unlinked.set(directory, []);
+  for (const path of [directory, ...real]) {
+    unlink(path);
+    unlinked.set(path, unlinked.get(path) ?? new Set());
+  }
   for (const path of [...Object.keys(replacements), ...own]) unlink(resolve(directory, path));
   for (const [original, except] of unlinked) {
     // Configuration that is no link is an earlier replacement.
     const mayStay = (name: string): boolean => keepsWritten && !(original === directory && isConfiguration(name));
-    linkEntries(original, inShadow(original), mayStay, except);
+    linkEntries(original, inShadow(original), mayStay, [...except]);
   }
   for (const [path, content] of Object.entries(replacements)) replace(inShadow(path), content);
   return inShadow(".");

@@ -126,6 +126,14 @@ test.each(["tofu", "terraform"])(
     expect(readdirSync(project.path("b"))).toEqual(["main.tf"]);
     await expect(b.apply(applyFiles(b))).rejects.toThrow("never applied");
 
+    const output_changes = { id: { actions: ["update"], after: ["planned", null], after_unknown: [false, true] } };
+    const blue = { stack: { ...a.stack, workspace: "blue" }, plan: { output_changes } };
+    const both = await open(project, foreseeing(project.context(), [blue, upstream]), { engine, directory: "b" });
+    expect(inputsOf(await shown(both))["terraform_data.known"]).toEqual([
+      ["default", "net", true, ["planned", null]],
+      [false, false, false, [false, true]],
+    ]);
+
     const line = `  for_each = ${net}.zones == null ? [] : toset(${net}.ids)`;
     const faulty = `locals { x = [${net}.id, ${net}.gone] }`;
     project.write({ "b/more.tf": `${keeping("keyed", "1", `${line}\n`)}${faulty}\n` });
@@ -152,6 +160,7 @@ test("a forecast reaches its gate with the files of a plain plan, and a deleted 
   required_version = ">= 1.6"
   required_providers {
     archive = { source = "hashicorp/archive", version = "~> 2.0" }
+    random  = { source = "hashicorp/random", version = "~> 3.0" }
   }
 }
 ${reader("net", '"../a/terraform.tfstate"')}
@@ -159,8 +168,13 @@ data "archive_file" "code" {
   type        = "zip"
   source_dir  = "\${path.module}/src"
   output_path = "\${path.module}/build/code.zip"
+
+  exclude_symlink_directories = true
 }
 ${keeping("code", "[data.archive_file.code.output_path, data.archive_file.code.output_sha, abspath(path.module)]")}
+resource "random_shuffle" "ids" {
+  input = data.terraform_remote_state.net.outputs.ids
+}
 ${keeping("names", "keys(data.terraform_remote_state.net.outputs)")}
 ${keeping("all", "data.terraform_remote_state.net.outputs")}`,
   });
@@ -179,6 +193,7 @@ ${keeping("all", "data.terraform_remote_state.net.outputs")}`,
   };
   const forecast = await planned(foreseeing(flow.context(), [upstream]));
   expect(inputsOf(forecast.json)["terraform_data.names"][0]).toEqual(["id", "ids", "mixed", "zones"]);
+  expect(forecast.json.resource_changes.find(({ name }) => name === "ids").open_lists).toEqual([".input"]);
   expect(Object.keys(forecast.files)).toContain("b/build/code.zip");
   await a.apply(applyFiles(a));
   const real = await planned(flow.context());
@@ -211,7 +226,7 @@ variable "id" {
     error_message = "It is no id."
   }
 }
-variable "hash" {}
+variable "hash" { sensitive = true }
 variable "size" { type = number }
 variable "ids" { type = list(string) }
 variable "zones" { type = set(string) }
@@ -220,6 +235,9 @@ ${keeping("all", "{ id = var.id, hash = var.hash, size = var.size, mixed = var.m
 ${keeping("counted", "var.ids[count.index]", "  count = length(var.ids)\n")}`,
       "live/net/terragrunt.hcl": unit("net"),
       "live/app/terragrunt.hcl": unit("app", inputs),
+      "modules/app/outputs.tf": 'output "both" {\n  value = [var.mixed.port, var.id]\n}\n',
+      "modules/last/main.tf": `${VERSIONS}variable "both" { type = tuple([number, string]) }\n${keeping("both", "var.both")}`,
+      "live/last/terragrunt.hcl": unit("last", `${dependency("app")}inputs = { both = dependency.app.outputs.both }\n`),
       "live/late/terragrunt.hcl": unit(
         "net",
         `${dependency("net")}generate "id" {\n  path = "id.tf"\n  if_exists = "overwrite"\n  contents = "locals { id = \\"\${dependency.net.outputs.id}\\" }"\n}\n`,
@@ -239,6 +257,16 @@ ${keeping("counted", "var.ids[count.index]", "  count = length(var.ids)\n")}`,
     });
     expect(holdsMarker(forecast)).toBe(false);
     await expect(app.apply(applyFiles(app))).rejects.toThrow("never applied");
+    expect(forecast.resource_changes[0].change.after_sensitive.input.hash).toBe(true);
+    const chain = foreseeing(project.context(), [upstream, { stack: app.stack, plan: forecast }]);
+    expect(inputsOf(await shown(await open(project, chain, { engine, directory: "live/last" })))).toEqual({
+      "terraform_data.both": [
+        [80, null],
+        [false, true],
+      ],
+    });
+    const { offer } = await planToGate(context, { directory: "live/app", engine });
+    expect(offer.plan.summary.counts.add).toBe(3);
     const late = await open(project, context, { engine, directory: "live/late" });
     await expect(plan(late)).rejects.toMatchObject({
       message: expect.stringContaining("id.tf"),
