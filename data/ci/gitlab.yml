@@ -1,17 +1,28 @@
 # Plans in merge requests, applies signed plans after the merge, and checks drift in scheduled pipelines.
 # Under Settings > CI/CD > Job token permissions, allow Git push requests to the repository. Then set:
 #   TFGATE_PACKAGE       where the jobs get tfgate: the URL of a tarball, or a package of your own
-#   TFGATE_PLAN_KEY      masked, protected, and scoped to the environment tfgate-apply
-#   TFGATE_GITLAB_TOKEN  masked: a project access token with the Reporter role and the api scope, for the comment
+#   TFGATE_PLAN_KEY      masked, protected, and scoped to the environment tfgate-apply and to each that a rule names
+#   TFGATE_DIGEST_KEY    masked: it lets one run's hidden values be compared with the next's
+#   TFGATE_GITLAB_TOKEN  masked: a project access token with the Developer role and the api scope, for comments and statuses
 #   for AWS              TFGATE_AWS_PLAN_ROLE, TFGATE_AWS_APPLY_ROLE, AWS_REGION
 #   for Azure            TFGATE_AZURE_PLAN_CLIENT, TFGATE_AZURE_APPLY_CLIENT, ARM_TENANT_ID, ARM_SUBSCRIPTION_ID
 #   TF_VAR_name          a variable from outside the commit: not protected, and for all environments, so that
 #                        the plan and apply jobs get the same value
-# To restore a state that an apply could not save, run a pipeline with TFGATE_RESTORE set to the stack.
-# To plan a stack with no change, run a pipeline with TFGATE_STACKS. To try it all on emulators, set TFGATE_SANDBOX.
+# A rule's plan_role and apply_role in .tfgate/config.yaml take the place of those roles or clients.
+# To try it all on emulators, set TFGATE_SANDBOX.
+spec:
+  inputs:
+    stacks: { default: "" }
+    allow_destroy: { default: "" }
+    restore: { default: "" }
+---
+variables:
+  TFGATE_STACKS: { value: "$[[ inputs.stacks ]]", expand: false }
+  TFGATE_ALLOW_DESTROY: { value: "$[[ inputs.allow_destroy ]]", expand: false }
+  TFGATE_RESTORE: { value: "$[[ inputs.restore ]]", expand: false }
 
 .tfgate:
-  image: node:22
+  image: node:24
   variables:
     GIT_DEPTH: "0"
   before_script:
@@ -19,22 +30,16 @@
 
 .tfgate-cloud:
   extends: .tfgate
+  # These last as long as the job's timeout, and five minutes where it has none.
+  timeout: 3h
   id_tokens:
     TFGATE_AWS_TOKEN:
       aud: sts.amazonaws.com
     ARM_OIDC_TOKEN:
       aud: api://AzureADTokenExchange
   variables:
-    AWS_ROLE_ARN: $TFGATE_AWS_PLAN_ROLE
     ARM_CLIENT_ID: $TFGATE_AZURE_PLAN_CLIENT
     ARM_USE_OIDC: "true"
-  before_script:
-    - !reference [.tfgate, before_script]
-    - |
-      if [ -n "$AWS_ROLE_ARN" ]; then
-        export AWS_WEB_IDENTITY_TOKEN_FILE="$(mktemp)"
-        printenv TFGATE_AWS_TOKEN > "$AWS_WEB_IDENTITY_TOKEN_FILE"
-      fi
 
 tfgate-plan:
   extends: .tfgate-cloud
@@ -43,6 +48,8 @@ tfgate-plan:
   parallel: 4
   interruptible: true
   rules:
+    - if: $CI_MERGE_REQUEST_EVENT_TYPE == "merge_train"
+      when: never
     - if: $CI_PIPELINE_SOURCE == "merge_request_event" || $TFGATE_STACKS
   variables:
     TFGATE_REQUESTER: $GITLAB_USER_LOGIN
@@ -58,6 +65,8 @@ tfgate-publish:
   stage: test
   interruptible: true
   rules:
+    - if: $CI_MERGE_REQUEST_EVENT_TYPE == "merge_train"
+      when: never
     - if: $CI_PIPELINE_SOURCE == "merge_request_event" || $TFGATE_STACKS
       when: always
   script:
@@ -66,10 +75,21 @@ tfgate-publish:
     when: always
     paths: [tfgate.sarif]
 
-tfgate-apply:
+# A signature is a push to the ledger, which starts no pipeline. Run this job afterwards, to update the statuses.
+tfgate-signatures:
+  extends: .tfgate
+  stage: deploy
+  rules:
+    - if: $CI_MERGE_REQUEST_EVENT_TYPE == "merge_train"
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+      when: manual
+      allow_failure: true
+  script:
+    - tfgate ci status ${TFGATE_SANDBOX:+--sandbox}
+
+.tfgate-apply:
   extends: .tfgate-cloud
   stage: deploy
-  environment: tfgate-apply
   resource_group: tfgate-apply
   interruptible: false
   rules:
@@ -77,20 +97,23 @@ tfgate-apply:
       when: never
     - if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
   variables:
-    AWS_ROLE_ARN: $TFGATE_AWS_APPLY_ROLE
+    TFGATE_ENVIRONMENTS: ALL_ENVIRONMENTS
     ARM_CLIENT_ID: $TFGATE_AZURE_APPLY_CLIENT
   script:
     - |
       if [ -n "$TFGATE_RESTORE" ]; then
-        TFGATE_USER="$GITLAB_USER_LOGIN" tfgate ci restore "$TFGATE_RESTORE"
+        TFGATE_USER="$GITLAB_USER_LOGIN" tfgate ci restore "$TFGATE_RESTORE" --environment "$CI_ENVIRONMENT_NAME"
       else
-        tfgate ci apply --since "$CI_COMMIT_BEFORE_SHA" ${TFGATE_SANDBOX:+--sandbox}
+        tfgate ci apply --since "$CI_COMMIT_BEFORE_SHA" --environment "$CI_ENVIRONMENT_NAME" \
+          --time-limit "${CI_JOB_TIMEOUT:-10800}" ${TFGATE_SANDBOX:+--sandbox}
       fi
   # A state that the backend did not take, encrypted, in case the ledger did not take it either.
   artifacts:
     when: always
     paths: [.tfgate/local/unsaved/]
 
+# One job for each environment under approvers. For another, add a job, and its name to TFGATE_ENVIRONMENTS.
+APPLY_JOBS
 tfgate-drift:
   extends: .tfgate-cloud
   stage: test

@@ -1,273 +1,210 @@
-import { existsSync, readFileSync, rmSync } from "node:fs";
-import { join } from "node:path";
+/** The apply job: each stack that is due, after those that it depends on. */
+
 import type { Context } from "../base/context.ts";
-import { isTfgateError, type Problem, refusal, TfgateError } from "../base/errors.ts";
+import { inputError, isTfgateError, type Problem, refusal, TfgateError } from "../base/errors.ts";
 import { remedyOf } from "../base/remedy.ts";
-import { portablePath, readCache, readText, writeAtomically } from "../base/system/files.ts";
-import { git } from "../base/system/git.ts";
-import { counted } from "../base/wording.ts";
-import { readStored, StoredResult } from "../formats/ledger.ts";
-import { journalPath } from "../project/journal/snapshot.ts";
-import {
-  CLAIM,
-  fetchLedger,
-  filesIn,
-  foldersOf,
-  isClaimed,
-  type JobLedger,
-  type Ledger,
-  readEntry,
-} from "../project/ledger/ledger.ts";
+import { groupBy } from "../plan/values.ts";
+import { loadConfig } from "../project/config.ts";
+import { fetchLedger } from "../project/ledger/ledger.ts";
 import { append } from "../project/ledger/write.ts";
-import { makeLocalFolder } from "../project/paths.ts";
 import { listStacks } from "../project/stacks.ts";
-import { unsavedStateFile } from "../runners/runners.ts";
+import { renderResults } from "../report/comment/results.ts";
+import type { OfferStatus, StackResult, ToldResult } from "../report/review.ts";
 import type { ListedStack } from "../stacks/list.ts";
-import { apply } from "../workflow/apply.ts";
-import { type Delivery, withDelivery } from "../workflow/delivery/delivery.ts";
-import { planFiles } from "../workflow/delivery/plan-files.ts";
 import { unstoppable } from "../workflow/delivery/stack.ts";
-import {
-  differingInputs,
-  isEmpty,
-  type JobOffer,
-  REPLAN,
-  readJobOffer,
-  stackIn,
-  stateOfJournal,
-} from "../workflow/offers/offer.ts";
-import { requireWaiting } from "../workflow/offers/sign.ts";
-import { type Judges, type Tally, tallyOf, withJudges } from "../workflow/offers/tally.ts";
-import { stacks } from "../workflow/stacks.ts";
-import { targetOf } from "../workflow/start.ts";
+import { hasSignatures } from "../workflow/offers/in-advance.ts";
+import { isEmpty, isForecast, isOfJob, type JobOffer, openOffer, REPLAN } from "../workflow/offers/offer.ts";
+import { DEFAULT_ENVIRONMENT, environmentOf, withRole } from "../workflow/roles.ts";
+import { applyOffer, type Job, lastCommitTo, withApprovals } from "./apply-offer.ts";
+import { currentOffer, dueStacks, isSettled, rememberLook, type Survey, wasApplied } from "./due.ts";
 import { forgeOf } from "./forge.ts";
-import { requireGenuine } from "./genuine.ts";
-import { asPipeline, underPolicyOf } from "./job.ts";
-import { openParcel, parcelSealer } from "./parcel.ts";
-import { feedbackFile, KEPT_STATE, placeDelivery, requireSavedState, unsavedState } from "./results.ts";
+import { asPipeline, orWarn, wordsOf } from "./job.ts";
+import { filesOfPlan, planStack } from "./plan-stack.ts";
+import { requireSavedState } from "./results.ts";
 
 const VERBS_OF_A_CLONE = ["plan", "submit", "task", "approve"];
 
 const AFTER_THE_APPLY = /^(deploy|close)\//;
 const UNSETTLED = "The change is live. Correct what is unsettled in a new request.";
 
+/** For the engine to finish what it has begun and save the state, and for the journal's push. */
+const WINDING_UP_SECONDS = 600;
+
 export interface CiApplyOptions {
   /** The commit before this push. Each stack that changed since must have a signed plan. */
   since?: string;
+  /** The forge's protected environment that this job runs in. TFGATE_ENVIRONMENTS lists all that have a job. */
+  environment?: string;
+  /** The seconds after which the forge kills the job. */
+  timeLimit?: number;
   sandbox?: boolean;
-}
-
-export interface StackOutcome {
-  stack: string;
-  /** "spent": an earlier run applied it. "held": a stack that it depends on was not applied. */
-  outcome: "applied" | "no_changes" | "spent" | "held" | "refused" | "failed";
-  /** With "applied": what did not hold afterwards. */
-  problem?: Problem;
 }
 
 export interface CiApplyReport {
   ok: boolean;
-  stacks: StackOutcome[];
+  stacks: StackResult[];
 }
 
-interface Run extends CiApplyOptions {
-  context: Context;
-  planKey: string;
-}
+/** With the request that its plan was made for, and the paths by which the forge can find that otherwise. */
+type Settled = ToldResult & { request?: number; paths: string[] };
 
-/** Applies the signed plans that were made from this checkout's code, each after those that it depends on. */
+/** Applies the signed plans that were made from this checkout's code, and tells their requests what came of it. */
 export async function ciApply(outer: Context, options: CiApplyOptions = {}): Promise<CiApplyReport> {
-  const context = asPipeline(outer);
-  const run: Run = { ...options, context, planKey: outer.env.TFGATE_PLAN_KEY ?? "" };
-  // A run that no push started has no such commit, or one of zeros.
-  const changed = /[^0]/.test(options.since ?? "") ? (await stacks(context, { changed: options.since })).stacks : [];
-  const first = await fetchLedger(context);
-  const outcomes: StackOutcome[] = [];
+  const { since, sandbox, environment = DEFAULT_ENVIRONMENT } = options;
+  const context = { ...asPipeline(outer), signal: signalFor(outer, options) };
+  const [config, { stacks }] = [await loadConfig(context.cwd), await listStacks(context.cwd)];
+  const survey = async (): Promise<Survey> => ({ context, ledger: await fetchLedger(context), sandbox });
+  const due = await dueStacks(await survey(), stacks, since);
+  const results: Settled[] = [];
   const unsettled = new Set<string>();
-  for (const stack of (await listStacks(context.cwd)).stacks) {
-    const isChanged = changed.some(({ name }) => name === stack.name);
-    const isDue = isChanged || (await hasWaitingPlan(run, first, stack));
-    const isHeld = stack.depends_on.some((name) => unsettled.has(name));
-    const result = !isDue ? undefined : isHeld ? ({ outcome: "held" } as const) : await settle(run, stack);
-    if (result) outcomes.push({ stack: stack.name, ...result });
-    if (isHeld || (result && "problem" in result && result.outcome !== "spent")) unsettled.add(stack.name);
-    // A cancelled job still says what became of the apply that it cut short.
-    if (context.signal.aborted && unsettled.size > 0) break;
+  try {
+    for (const stack of stacks) {
+      const { name, directory } = stack;
+      const isHeld = stack.depends_on.some((each) => unsettled.has(each));
+      if (isHeld) unsettled.add(name);
+      if (!due.has(name)) continue;
+      const own = environmentOf(config, stack);
+      if (own !== environment && wordsOf(context.env.TFGATE_ENVIRONMENTS).includes(own)) {
+        if (!(await isSettled(await survey(), name))) unsettled.add(name);
+        continue;
+      }
+      const planKey = outer.env.TFGATE_PLAN_KEY ?? "";
+      const result = await settle(await survey(), stack, isHeld, async (job) => {
+        if (own !== environment) throw noJobFor(own);
+        const work = (within: Context): Promise<StackResult["outcome"]> =>
+          bringAbout({ ...job, context: within, planKey });
+        return sandbox ? work(context) : withRole(context, { config, stack, purpose: "apply" }, work);
+      });
+      results.push({ paths: [directory], ...result });
+      if (!isGood(result)) unsettled.add(name);
+      // A cancelled job still says what became of the apply that it cut short.
+      if (context.signal.aborted && !isGood(result)) break;
+    }
+  } finally {
+    await orWarn(context, "The request was not told.", () => tellRequests(unstoppable(context), results));
   }
-  const has = (wanted: StackOutcome["outcome"]): boolean => outcomes.some(({ outcome }) => outcome === wanted);
-  return { ok: unsettled.size === 0 && (has("applied") || !has("spent")), stacks: outcomes };
+  if (!context.signal.aborted)
+    await orWarn(context, "This run was not recorded.", async () => rememberLook(await survey(), due));
+  const has = (wanted: StackResult["outcome"]): boolean => results.some(({ outcome }) => outcome === wanted);
+  return {
+    ok: results.every(isGood) && (has("applied") || !has("spent")),
+    stacks: results.map(({ stack, outcome, problem }) => ({ stack, outcome, ...(problem && { problem }) })),
+  };
 }
 
-/** One that was signed only after its merge, or whose run was dropped from the queue. */
-async function hasWaitingPlan(run: Run, ledger: Ledger, stack: ListedStack): Promise<boolean> {
-  const waits = (folder: string): boolean =>
-    !isClaimed(ledger, folder) &&
-    filesIn(ledger, folder, "approval-").length > filesIn(ledger, folder, "revoked-").length;
-  const offer = foldersOf(ledger, stack.name).some(waits) && (await currentOffer(run, ledger, stack));
-  return offer ? waits(offer.folder) : false;
+function isGood({ outcome, problem }: StackResult): boolean {
+  return outcome === "spent" || (outcome !== "held" && !problem);
 }
 
-/** A new plan of the same code replaces the last. One from before the last apply says nothing of today's state. */
-async function currentOffer(
-  { context, sandbox }: Run,
-  ledger: Ledger,
+/** A job that the forge kills loses the state of what it has made, and one that is interrupted does not. */
+function signalFor({ signal, io }: Context, { timeLimit }: CiApplyOptions): AbortSignal {
+  if (timeLimit === undefined) return signal;
+  if (!(timeLimit > 0)) throw inputError("usage/invalid", "The time limit is no number.", "Give it in seconds.");
+  const limit = new AbortController();
+  const interrupt = (): void => {
+    io.notify({ type: "message", level: "warning", text: "The job's time is nearly up, so the apply is interrupted." });
+    limit.abort();
+  };
+  const seconds = timeLimit - Math.min(WINDING_UP_SECONDS, timeLimit / 3);
+  // A timer that is set for over 24 days fires at once.
+  setTimeout(interrupt, Math.min(seconds * 1000, 2 ** 31 - 1)).unref();
+  return AbortSignal.any([signal, limit.signal]);
+}
+
+function noJobFor(environment: string): TfgateError {
+  return refusal(
+    "ci/no-job",
+    `Its rule names the environment ${environment}, and this run has no job for that.`,
+    "Run the apply pipeline again. If that has no such job either, delete its file and write it anew with `tfgate init --ci github` or `gitlab`.",
+  );
+}
+
+async function settle(
+  survey: Survey,
   stack: ListedStack,
-): Promise<JobOffer | undefined> {
-  const isHere = (file: string): boolean => existsSync(join(context.cwd, stack.directory, file));
-  for (const folder of foldersOf(ledger, stack.name).reverse()) {
-    const offer = await readJobOffer(context, ledger, folder);
-    if (offer?.state.target !== targetOf({ sandbox })) continue;
-    const { var_files, backend_config = [] } = offer.settings;
-    const hasSettings = [...var_files, ...backend_config].every(isHere);
-    if (hasSettings && differingInputs(context, context.cwd, offer).length === 0) return offer;
-    if (isClaimed(ledger, folder)) break;
-  }
-  return undefined;
-}
-
-async function settle(run: Run, stack: ListedStack): Promise<Omit<StackOutcome, "stack">> {
-  const { context } = run;
+  isHeld: boolean,
+  work: (job: Omit<Job, "planKey">) => Promise<StackResult["outcome"]>,
+): Promise<Omit<Settled, "paths"> & { paths?: string[] }> {
+  const { context, ledger } = survey;
+  const offer = await currentOffer(survey, stack.name);
+  let status: OfferStatus | undefined;
+  const ended = (outcome: StackResult["outcome"], problem?: Problem): Omit<Settled, "paths"> => ({
+    ...{ stack: stack.name, outcome, problem, offer: status },
+    ...(offer && { request: offer.plan.binding.change?.request, paths: Object.keys(offer.dossier.files) }),
+  });
+  if (isHeld || (offer && !(await hasItsTurn(survey, offer)))) return ended("held");
   context.io.notify({ type: "message", level: "info", text: `\n${stack.name}` });
-  const ledger = await fetchLedger(context);
-  const offer = await currentOffer(run, ledger, stack);
   try {
     await requireSavedState(context, ledger, stack.name, offer?.folder);
     if (!offer)
       throw refusal("ci/not-planned", "No plan was made from the code as it is now, since the last apply.", REPLAN);
-    const isSigned = filesIn(ledger, offer.folder, "approval-").length > 0;
-    if (isEmpty(offer) && !isSigned) return { outcome: "no_changes" };
-    await applyOffer(context, { ledger, offer, stack }, run.planKey);
-    return { outcome: "applied" };
+    if (isEmpty(offer) && !hasSignatures(ledger, offer.folder)) return ended("no_changes");
+    const onTally = (told: OfferStatus): void => {
+      status = told;
+    };
+    return ended(await work({ ...survey, offer, stack, onTally }));
   } catch (error) {
     if (!isTfgateError(error)) throw error;
-    const isForAClone = remedyOf(error.remedy).actions.some(({ words: [verb = ""] }) =>
-      VERBS_OF_A_CLONE.includes(verb),
-    );
-    const problem = {
-      ...error.toJSON(),
-      ...(isForAClone && { remedy: error.code === "plan/stale" ? REPLAN : `Correct the cause. ${REPLAN}` }),
-    };
-    if (AFTER_THE_APPLY.test(error.code)) return { outcome: "applied", problem: { ...problem, remedy: UNSETTLED } };
-    const earlier =
-      offer && readStored(StoredResult, await readEntry(unstoppable(context), ledger, offer.folder, "result.json"));
-    if (earlier && stateOfJournal(earlier.journal)?.drift === false) return { outcome: "spent", problem };
-    return { outcome: error.kind === "tool" ? "failed" : "refused", problem };
+    const problem = inPipeline(error);
+    if (AFTER_THE_APPLY.test(error.code)) return ended("applied", { ...problem, remedy: UNSETTLED });
+    if (offer && (await wasApplied({ ...survey, context: unstoppable(context) }, offer)))
+      return ended("spent", problem);
+    return ended(error.kind === "tool" ? "failed" : "refused", problem);
   }
 }
 
-interface Job {
-  ledger: JobLedger;
-  offer: JobOffer;
-  /** As the checkout declares it. */
-  stack: ListedStack;
+/** A forecast waits for the stacks that it comes after, also where this run has no part in those. */
+async function hasItsTurn(survey: Survey, { plan }: JobOffer): Promise<boolean> {
+  for (const { stack } of plan.binding.change?.after ?? []) if (!(await isSettled(survey, stack))) return false;
+  return true;
 }
 
-/** Applies one plan of the ledger, if its signatures count and this job is the first to claim it. */
-async function applyOffer(context: Context, job: Job, planKey: string): Promise<void> {
-  const { ledger, offer } = job;
-  requireWaiting(ledger, offer);
-  const requesters = await authorsOnForge(context, offer);
-  await withJudges(context, { ledger, offer, requesters }, async (judges) => {
-    const tally = await tallyOf(context, ledger, offer, judges);
-    requireEnough(offer, tally);
-    const parcel = await openParcel(offer, await readEntry(context, ledger, offer.folder, "plan.age"), planKey);
-    await underPolicyOf(context, ledger.protected, async () => {
-      placeDelivery(context, offer);
-      for (const file of offer.generated.filter((each) => each in parcel.files)) {
-        writeAtomically(join(context.cwd, file), Buffer.from(parcel.files[file] ?? "", "base64"));
-      }
-      await withDelivery(context, { delivery: offer.state.id }, async (delivery) => {
-        const saved = planFiles(delivery, offer.plan.digest);
-        writeAtomically(saved.plan, Buffer.from(parcel.plan, "base64"), { mode: 0o600 });
-        writeAtomically(saved.json, parcel.json, { mode: 0o600 });
-        if (parcel.record) writeAtomically(saved.inputs, parcel.record, { mode: 0o600 });
-        for (const approval of tally.counting) await delivery.run({ type: "approve", approval });
-      });
-      await applyAndRecord(context, job, judges);
+function inPipeline(error: TfgateError): Problem {
+  const isForAClone = remedyOf(error.remedy).actions.some(({ words: [verb = ""] }) => VERBS_OF_A_CLONE.includes(verb));
+  const remedy = error.code === "plan/stale" ? REPLAN : `Correct the cause. ${REPLAN}`;
+  return { ...error.toJSON(), ...(isForAClone && { remedy }) };
+}
+
+/** A plan runs code, so a forecast is made again with this job's role only once it is signed. */
+async function bringAbout(job: Job): Promise<"applied" | "no_changes"> {
+  const real = isForecast(job.offer) ? await withApprovals(job, () => madeAgain(job)) : job;
+  if (real !== job && isEmpty(real.offer)) return "no_changes";
+  await applyOffer(real);
+  return "applied";
+}
+
+/** The new plan goes on the ledger like any other, where it can be signed if the forecast's signatures do not hold. */
+async function madeAgain(job: Job): Promise<Job> {
+  const { context, ledger, stack, sandbox, offer: forecast } = job;
+  const { requesters = [], intent, change } = forecast.plan.binding;
+  const result = await planStack(context, {
+    ...{ ledger, stack, sandbox, requesters, isAgain: true },
+    change: { commit: forecast.commit, base: forecast.base, request: change?.request },
+    allowDestroy: intent.allow_destroy,
+  });
+  const offer = "offer" in result ? openOffer(result.digest, result.offer) : undefined;
+  if ("offer" in result && offer)
+    await append(context, ledger, {
+      message: `Offer ${offer.code} of ${stack.name}`,
+      files: filesOfPlan(offer, result),
     });
-  });
+  if (result.problem) throw new TfgateError("refused", result.problem);
+  if (!isOfJob(offer)) throw new Error("The plan that this job made does not match its digest.");
+  return { ...job, ledger: await fetchLedger(context), offer };
 }
 
-/** A commit's author is the author's word. Who opened the request that last changed the stack is the forge's. */
-async function authorsOnForge(context: Context, { dossier }: JobOffer): Promise<string[]> {
+/** A new comment for each run, since an edit tells nobody. */
+async function tellRequests(context: Context, results: readonly Settled[]): Promise<void> {
   const forge = forgeOf(context);
-  if (!forge) return [];
-  const paths = Object.keys(dossier.files).map((file) => `:(literal)${file}\n`);
-  const last = await git(context, ["rev-list", "-1", "--first-parent", "--stdin"], `HEAD\n--\n${paths.join("")}`);
-  return forge.authorsOf(last);
-}
-
-function requireEnough({ code, plan }: JobOffer, { counting, lapses, required, missing }: Tally): void {
-  if (missing === 0) return;
-  const standing = plan.binding.failing
-    ? `The plan ${code} fails a policy, and has no emergency approval.`
-    : `The plan ${code} has ${counting.length} of ${counted(required, "approval")}.`;
-  throw refusal(
-    lapses.at(-1)?.code ?? "approval/missing",
-    [standing, ...lapses.map(({ message }) => message)].join(" "),
-    `An allowed signer runs \`tfgate ci show ${code}\` and signs. Then run this job again.`,
-  );
-}
-
-/** The claim is pushed before Terraform starts, and the journal after it ends, however it ends. */
-async function applyAndRecord(context: Context, job: Job, judges: Judges): Promise<void> {
-  const { ledger, offer } = job;
-  const { folder, code, stack, state } = offer;
-  const feedbackBefore = readText(feedbackFile(context.cwd))?.trimEnd() ?? "";
-  const entriesOf = (each: Ledger): string =>
-    JSON.stringify([foldersOf(each, stack), filesIn(each, folder).filter((name) => !name.startsWith("approval-"))]);
-  const recheck = (latest: Ledger): void => {
-    requireWaiting(latest, offer);
-    if (entriesOf(latest) === entriesOf(ledger)) return;
-    const message = `While ${code} was being checked, an approval was revoked or a new plan came.`;
-    throw refusal("ci/push-rejected", message, "Run this job again.");
-  };
-  const seal = parcelSealer(context.cwd);
-  let hasClaimed = false;
-  const claim = async (delivery: Delivery, planFile: string): Promise<void> => {
-    await requireGenuine(delivery, { ...job, judges }, planFile);
-    context.signal.throwIfAborted();
-    const files = { [`${folder}/${CLAIM}`]: { version: 1, at: context.now().toISOString(), holds_stack: true } };
-    // A push that is cut short may still land, and this job would not know that it has an end to record.
-    await append(unstoppable(context), ledger, { message: `Start to apply ${code} to ${stack}`, files, recheck });
-    hasClaimed = true;
-  };
-  try {
-    await apply(context, { delivery: state.id, claim });
-  } finally {
-    if (hasClaimed) await recordEnd(unstoppable(context), offer, { feedbackBefore, seal });
+  if (!forge) return;
+  const told: [request: number, result: Settled][] = [];
+  for (const result of results.filter(({ outcome }) => outcome !== "spent")) {
+    const commit = !result.request && (await lastCommitTo(context, result.paths));
+    const request = commit ? (await forge.requestsOf(commit)).find(({ isMerged }) => isMerged)?.number : result.request;
+    if (request) told.push([request, result]);
   }
-}
-
-/** A state that the backend did not take matters more than why the apply failed, so its refusal replaces that error. */
-async function recordEnd(
-  context: Context,
-  offer: JobOffer,
-  { feedbackBefore, seal }: { feedbackBefore: string; seal: ReturnType<typeof parcelSealer> },
-): Promise<void> {
-  const { folder, code, stack, state, plan } = offer;
-  const root = context.cwd;
-  const unsaved = unsavedStateFile(stackIn(root, offer));
-  const sealed =
-    readCache(unsaved) !== undefined &&
-    (await seal({ version: 1, plan: plan.digest, state: readFileSync(unsaved, "utf8") }));
-  const push = async (): Promise<void> => {
-    const journal = readFileSync(journalPath(root, state.id), "utf8");
-    const feedback = readText(feedbackFile(root))?.slice(feedbackBefore.length + 1) ?? "";
-    const files = {
-      [`${folder}/result.json`]: { version: 1, journal, feedback },
-      ...(sealed && { [`${folder}/${KEPT_STATE}`]: sealed }),
-    };
-    await append(context, await fetchLedger(context), { message: `Record the apply of ${code} to ${stack}`, files });
-  };
-  if (!sealed) return push();
-  // First, since the job may be killed during the push.
-  const artifact = join(makeLocalFolder(root, "unsaved"), `${code}.age`);
-  writeAtomically(artifact, sealed);
-  await push().catch(() => {
-    throw new TfgateError("tool", unsavedState(stack, portablePath(root, artifact)));
-  });
-  // A runner that is used again must not hold the stack back after the state is restored.
-  rmSync(unsaved);
-  throw new TfgateError("tool", unsavedState(stack));
+  for (const [request, own] of groupBy(told, ([number]) => number)) {
+    const stacks = own.map(([, result]) => result);
+    await forge.comment(request, renderResults(stacks, forge.mostBytes));
+  }
 }

@@ -1,70 +1,96 @@
 /** A change can edit the job that plans it. So the job that applies reads the plan file itself, and believes only that. */
 
-import { type CipherGCMTypes, createDecipheriv } from "node:crypto";
-import { readFileSync } from "node:fs";
 import { basename, join, resolve, sep } from "node:path";
 import { unzipSync } from "fflate";
 import { canonicalJson } from "../base/digest.ts";
 import { refusal } from "../base/errors.ts";
-import { isWithin, portablePath, withTemporaryFolder } from "../base/system/files.ts";
+import { isWithin, portablePath } from "../base/system/files.ts";
 import { fetchCommit, git, withCopyOf } from "../base/system/git.ts";
-import { run } from "../base/system/process.ts";
 import { abridged } from "../base/wording.ts";
 import { doesAsShown } from "../checks/guards/effect.ts";
+import type { PlanValues } from "../formats/changes.ts";
 import { toValue } from "../hcl/evaluate/datum.ts";
-import { constantOf, evaluateOrUnknown } from "../hcl/evaluate/evaluate.ts";
+import { evaluateOrUnknown } from "../hcl/evaluate/evaluate.ts";
 import { Meter } from "../hcl/evaluate/scope.ts";
 import type { Module } from "../hcl/module.ts";
-import { parse, parseExpressionText } from "../hcl/parse.ts";
+import { parseExpressionText } from "../hcl/parse.ts";
 import { UNKNOWN } from "../hcl/stack-view.ts";
-import { attributeOf, type Body, blocksOf, type Expression, stringOf } from "../hcl/syntax.ts";
+import { attributeOf, type Expression, stringOf } from "../hcl/syntax.ts";
 import { requirePlan } from "../plan/json.ts";
 import { WORKSPACE_FOLDER } from "../project/paths.ts";
 import { readCode } from "../runners/runners.ts";
 import type { ListedStack } from "../stacks/list.ts";
 import { isLocalSource } from "../stacks/module-files.ts";
-import { textOf } from "../stacks/source.ts";
 import type { Delivery } from "../workflow/delivery/delivery.ts";
 import type { Reading } from "../workflow/delivery/reading.ts";
 import { snapshotOf } from "../workflow/delivery/snapshot.ts";
-import { directoryOf, openOn, runnerOf, workingStackOf } from "../workflow/delivery/stack.ts";
+import { directoryOf, runnerOf } from "../workflow/delivery/stack.ts";
 import { unpassedErrors } from "../workflow/gates/emergency.ts";
-import { type JobOffer, REPLAN, swappedPlan } from "../workflow/offers/offer.ts";
+import type { GuardedPlan } from "../workflow/guard.ts";
+import { excessOver } from "../workflow/offers/alike.ts";
+import { isForecast, type JobOffer, REPLAN, swappedPlan } from "../workflow/offers/offer.ts";
 import type { Judges } from "../workflow/offers/tally.ts";
-import { coverageOf } from "../workflow/plans/offer.ts";
+import { withUpstreamSecrets } from "../workflow/other-stacks.ts";
+import { coverageOf, digestOfEffect } from "../workflow/plans/offer.ts";
 import { areSameValues, valuesFor } from "../workflow/plans/values.ts";
 import { runGuards } from "../workflow/stages/assess.ts";
 import { requireHonestCriteria } from "./lasting.ts";
+import { archiveOf } from "./plan-archive.ts";
 
 const COPIES = "tfconfig/m-";
+
+/** What the ledger says of a plan file. */
+export interface Claimed {
+  offer: JobOffer;
+  stack: ListedStack;
+  judges: Judges;
+  /** Where it counts on what was signed in advance: its stored JSON, and the earlier plans with theirs. */
+  inAdvance?: { json: string; earlier: { offer: JobOffer; json: string }[] };
+}
 
 /**
  * The plan file holds the commit's code and variables, does what its signers were shown, and passes the guards as each
  * judge has them.
  */
-export async function requireGenuine(
-  delivery: Delivery,
-  { offer, stack, judges }: { offer: JobOffer; stack: ListedStack; judges: Judges },
-  file: string,
-): Promise<void> {
+export async function requireGenuine(delivery: Delivery, claimed: Claimed, file: string): Promise<void> {
+  const { offer, stack, judges } = claimed;
   const inputs = snapshotOf(delivery);
   await requireCommittedCode(delivery, offer, file);
-  const json = await (await runnerOf(delivery)).show(file);
+  const json = await withUpstreamSecrets(await (await runnerOf(delivery)).show(file), directoryOf(delivery));
   await requireCommittedVariables(delivery, stack, json);
   await requireCommittedFiles(delivery, offer, json);
+  await requireAsCompared(delivery, claimed, json);
   for (const { root } of judges) {
     const guarded = await runGuards({ ...delivery, root }, json, inputs);
-    const { report, summary } = guarded;
-    const hasItsValues =
-      !offer.values || areSameValues(offer.values, await valuesFor(delivery, guarded, offer.dossier, offer));
-    if (!hasItsValues || !doesAsShown(offer.dossier.summary, summary)) {
-      throw swappedPlan(`The plan ${offer.code} does not do what its signers were shown.`);
-    }
+    const values = await requireAsShown(delivery, offer, guarded);
+    // Nobody read this very plan, so what let it pass without a reader is worked out again.
+    const shown = { summary: offer.dossier.summary, values: offer.values };
+    const excess = claimed.inAdvance && excessOver(shown, { summary: guarded.summary, values });
+    if (excess) throw swappedPlan(`The plan ${offer.code} does more than its record says: ${excess}.`);
     await requireHonestCriteria(delivery, offer, { planJson: json, view: guarded.view });
-    const errors = unpassedErrors(delivery.state, report.findings);
+    const errors = unpassedErrors(delivery.state, guarded.report.findings);
     if (errors.length === 0) continue;
     const message = "The plan fails a guard of the protected branch, as it is now or as it was before this change.";
     throw refusal("plan/guards-failed", message, `Correct each. ${REPLAN}`, errors);
+  }
+}
+
+async function requireAsShown(delivery: Delivery, offer: JobOffer, guarded: GuardedPlan): Promise<PlanValues> {
+  const values = await valuesFor(delivery, guarded, offer.dossier, offer);
+  const hasItsValues = !offer.values || areSameValues(offer.values, values);
+  if (hasItsValues && doesAsShown(offer.dossier.summary, guarded.summary)) return values;
+  throw swappedPlan(`The plan ${offer.code} does not do what its signers were shown.`);
+}
+
+/** The plans were compared by their stored JSON. That must be the plan file's, and what a forecast's signers saw. */
+async function requireAsCompared(delivery: Delivery, { offer, inAdvance }: Claimed, json: unknown): Promise<void> {
+  if (!inAdvance) return;
+  if (digestOfEffect(json) !== digestOfEffect(JSON.parse(inAdvance.json)))
+    throw swappedPlan(`The JSON that is stored for ${offer.code} is not that of its plan.`);
+  for (const { offer: earlier, json: signed } of inAdvance.earlier) {
+    await requireCommittedFiles(delivery, earlier, json);
+    if (isForecast(earlier))
+      await requireAsShown(delivery, earlier, await runGuards(delivery, JSON.parse(signed), snapshotOf(delivery)));
   }
 }
 
@@ -188,115 +214,4 @@ function isSame(allowed: unknown, planned: unknown): boolean {
 /** The engines normalise every string. */
 function normalised(value: unknown): string | undefined {
   return value === undefined ? undefined : canonicalJson(value).normalize("NFC");
-}
-
-// OpenTofu has no command that decrypts a plan, and `show` leaves out most of its code. But it hands the key and the
-// ciphertext to an "external" encryption method, whichever provider the key comes from.
-
-interface Method {
-  keys?: string;
-  aad?: number[];
-  decrypt_command?: string[];
-}
-
-/** An `encryption` block, in its JSON form. */
-interface Encryption {
-  method?: Record<string, Record<string, Method>>;
-  plan?: { method?: string };
-}
-
-const HEADER = JSON.stringify({ magic: "OpenTofu-External-Encryption-Method", version: 1 });
-const REFERENCE = /(?:method|key_provider)\.([\w-]+)\.([\w-]+)/;
-const [NONCE_BYTES, TAG_BYTES] = [12, 16];
-
-/** The zip archive that a plan file is, or holds encrypted. */
-async function archiveOf(reading: Reading, file: string, root: Module): Promise<Buffer> {
-  const bytes = readFileSync(file);
-  if (bytes.toString("latin1", 0, 2) === "PK") return bytes;
-  try {
-    return await decrypted(reading, file, root);
-  } catch {
-    reading.context.signal.throwIfAborted();
-    const remedy = `Use an OpenTofu that has the external encryption method, and write the plan's method with constant settings. Or remove the \`plan\` block from \`encryption\`: a pipeline stores only encrypted plans anyway. ${REPLAN}`;
-    throw refusal("ci/cannot-decrypt", "The code in this encrypted plan cannot be held against the commit.", remedy);
-  }
-}
-
-async function decrypted(reading: Reading, file: string, root: Module): Promise<Buffer> {
-  const { env, signal } = reading.context;
-  const all = [...root.files.flatMap(encryptionIn), settingsOf(env.TF_ENCRYPTION ?? "")];
-  const [, type = "", name = ""] = REFERENCE.exec(all.findLast(({ plan }) => plan?.method)?.plan?.method ?? "") ?? [];
-  const method: Method = Object.assign({}, ...all.map((each) => each.method?.[type]?.[name]));
-  const request = await requestFor(reading, file, REFERENCE.exec(method.keys ?? "")?.[0]);
-  if (type === "external") {
-    const [program = "", ...args] = method.decrypt_command ?? [];
-    const { stdout } = await run(program, args, { cwd: directoryOf(reading), env, signal, input: request });
-    return Buffer.from(JSON.parse(stdout.slice(stdout.indexOf("\n"))).payload, "base64");
-  }
-  const given: { key: string; payload: string } = JSON.parse(request);
-  const [key, payload] = [Buffer.from(given.key, "base64"), Buffer.from(given.payload, "base64")];
-  const cipher = createDecipheriv(`aes-${key.length * 8}-gcm` as CipherGCMTypes, key, payload.subarray(0, NONCE_BYTES));
-  cipher.setAAD(Buffer.from(method.aad ?? [])).setAuthTag(payload.subarray(-TAG_BYTES));
-  return Buffer.concat([cipher.update(payload.subarray(NONCE_BYTES, -TAG_BYTES)), cipher.final()]);
-}
-
-/** What OpenTofu sends to a method that is to decrypt the plan. This one gives no answer, so `show` itself fails. */
-async function requestFor(reading: Reading, file: string, keys: string | undefined): Promise<string> {
-  const { context } = reading;
-  const stack = workingStackOf(reading);
-  return withTemporaryFolder(async (folder) => {
-    const kept = join(folder, "request.json");
-    const command = ["sh", "-c", 'echo "$1"; cat > "$2"', "tfgate", HEADER, kept];
-    const TF_ENCRYPTION = withListener(context.env.TF_ENCRYPTION ?? "", command, keys);
-    const runner = await openOn({ ...context, env: { ...context.env, TF_ENCRYPTION } }, "real", stack);
-    await runner.show(file).catch(() => {});
-    await runner.close();
-    return readFileSync(kept, "utf8");
-  }, stack.workFolder);
-}
-
-/** The environment's settings win over the code's. */
-function withListener(settings: string, command: string[], keys: string | undefined): string {
-  const chosen = "method.external.tfgate";
-  if (isJson(settings)) {
-    const { method, ...others } = settingsOf(settings);
-    const tfgate = { keys: keys && `\${${keys}}`, encrypt_command: command, decrypt_command: command };
-    const external = { ...method?.external, tfgate };
-    return JSON.stringify({ ...others, method: { ...method, external }, plan: { method: chosen } });
-  }
-  const others = parse(settings, "TF_ENCRYPTION").body.blocks.filter(({ type }) => type !== "plan");
-  const commands = ["encrypt", "decrypt"].map((verb) => `${verb}_command = ${JSON.stringify(command)}`);
-  const listener = ['method "external" "tfgate" {', keys ? `keys = ${keys}` : "", ...commands, "}"];
-  return [...others.map(textOf), ...listener, `plan { method = ${chosen} }`].join("\n");
-}
-
-function encryptionIn({ file, body }: Module["files"][number]): Encryption[] {
-  if (isJson(file.text)) return [JSON.parse(file.text).terraform].flat().flatMap((block) => block?.encryption ?? []);
-  const blocks = blocksOf(body, "terraform").flatMap((block) => blocksOf(block.body, "encryption"));
-  return blocks.map((block) => asJson(block.body));
-}
-
-function settingsOf(text: string): Encryption {
-  return isJson(text) ? JSON.parse(text) : asJson(parse(text, "TF_ENCRYPTION").body);
-}
-
-function isJson(text: string): boolean {
-  return text.trimStart().startsWith("{");
-}
-
-/** A reference keeps its text. */
-function asJson({ attributes, blocks }: Body): Record<string, unknown> {
-  const json: Record<string, unknown> = {};
-  for (const { name, value, file } of attributes) {
-    json[name] = name === "keys" || name === "method" ? file.text.slice(value.start, value.end) : constantOf(value);
-  }
-  for (const { type, labels, body } of blocks) {
-    let place = json;
-    for (const name of [type, ...labels]) {
-      place[name] ??= {};
-      place = place[name] as Record<string, unknown>;
-    }
-    Object.assign(place, asJson(body));
-  }
-  return json;
 }

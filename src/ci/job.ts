@@ -1,7 +1,7 @@
 /** A pipeline's job works under the signers, settings, policies and waivers of the protected branch. */
 
 import type { Context } from "../base/context.ts";
-import { refusal } from "../base/errors.ts";
+import { isTfgateError, refusal } from "../base/errors.ts";
 import { git } from "../base/system/git.ts";
 import { atRoot, POLICY_PATHS, WORKSPACE_FOLDER } from "../project/paths.ts";
 import { unstoppable } from "../workflow/delivery/stack.ts";
@@ -29,5 +29,20 @@ export async function underPolicyOf<Result>(
   } finally {
     await git(unstoppable(context), [...restore, "--source=HEAD", "--", WORKSPACE_FOLDER]);
     await git(unstoppable(context), ["clean", "-d", "--force", "--quiet", "--", WORKSPACE_FOLDER]);
+  }
+}
+
+/** Of variables that list things with spaces between them. */
+export function wordsOf(...texts: (string | undefined)[]): string[] {
+  return [...new Set(texts.join(" ").match(/(?:[^\s"]|"[^"]*")+/g))];
+}
+
+/** For a step whose failure must not hide what the job did. */
+export async function orWarn(context: Context, what: string, work: () => Promise<unknown>): Promise<void> {
+  try {
+    await work();
+  } catch (error) {
+    if (!isTfgateError(error)) throw error;
+    context.io.notify({ type: "message", level: "warning", text: `${what} ${error.message} ${error.remedy}` });
   }
 }

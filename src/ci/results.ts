@@ -9,6 +9,7 @@ import { withEdits } from "../checks/lasting/rulings.ts";
 import { requirePerson } from "../engine/preconditions.ts";
 import { isApplied } from "../engine/state.ts";
 import { readStored, StoredClaim, StoredResult, UnsavedState } from "../formats/ledger.ts";
+import { loadConfig } from "../project/config.ts";
 import { journalPath } from "../project/journal/snapshot.ts";
 import { updateLasting } from "../project/lasting.ts";
 import {
@@ -23,6 +24,7 @@ import {
 } from "../project/ledger/ledger.ts";
 import { append } from "../project/ledger/write.ts";
 import { atRoot, workspacePath } from "../project/paths.ts";
+import { listStacks } from "../project/stacks.ts";
 import { writeViews } from "../project/views.ts";
 import { unsavedStateFile } from "../runners/runners.ts";
 import { criteriaFileOf } from "../stacks/criteria-file.ts";
@@ -31,6 +33,7 @@ import { requireWords } from "../workflow/delivery/record.ts";
 import { type Offer, readJobOffer, stackIn, stateOfJournal } from "../workflow/offers/offer.ts";
 import { keepValues } from "../workflow/plans/values.ts";
 import { recover } from "../workflow/recover.ts";
+import { environmentOf, withRole } from "../workflow/roles.ts";
 import { asPipeline } from "./job.ts";
 import { unsealed } from "./parcel.ts";
 
@@ -104,11 +107,13 @@ export interface CiRestoreOptions {
   file?: string;
   /** A person's reason to go on without restoring anything. */
   setAside?: string;
+  /** Of the job that asks. One of another environment than the stack's does nothing. */
+  environment?: string;
 }
 
 export interface Restoration {
   stack: string;
-  outcome: "restored" | "set_aside";
+  outcome: "restored" | "set_aside" | "elsewhere";
 }
 
 /** `artifact` is where the job left the state, if the ledger lacks it. */
@@ -116,7 +121,7 @@ export function unsavedState(stack: string, artifact?: string): Problem {
   const command = `tfgate ci restore ${shellWord(stack)}`;
   const restore = artifact
     ? `Download this job's artifact. Once the backend works, run \`${command} --identity KEY-FILE --file ARTIFACT-FILE\` in any clone; without --identity, that puts it on the ledger, for the apply pipeline to restore.`
-    : `Once the backend works, start the apply pipeline by hand with ${stack} as its restore input (TFGATE_RESTORE on GitLab), or run \`${command} --identity KEY-FILE\` in any clone.`;
+    : `Once the backend works, start the apply pipeline by hand with ${stack} as its restore input, or run \`${command} --identity KEY-FILE\` in any clone.`;
   return {
     code: "ci/unsaved-state",
     message: `An apply of ${stack} could not save its state to the backend. It is kept, encrypted, ${artifact ? `only in ${artifact}` : "on the ledger"}.`,
@@ -154,6 +159,9 @@ export async function ciRestore(outer: Context, options: CiRestoreOptions): Prom
   const { stack, setAside } = options;
   const context = { ...asPipeline(outer), actor: outer.actor };
   const ledger = await fetchLedger(context);
+  const listed = options.environment && (await listStacks(context.cwd)).stacks.find(({ name }) => name === stack);
+  if (listed && environmentOf(await loadConfig(context.cwd), listed) !== options.environment)
+    return { stack, outcome: "elsewhere" };
   const folder = await unsettledApply(context, ledger, stack);
   if (!folder) {
     const remedy = "Name the stack as the job's output does. If you did, it is free already: plan it again.";
@@ -193,7 +201,8 @@ async function restore(
     const remedy = `Give the artifact of the job that applied ${offer.code} with --file. If there is none, ${wayOut}.`;
     throw refusal("ci/nothing-to-restore", "That is not the state of this stack's last apply.", remedy);
   }
-  await push(context, ledger, offer, kept.state).catch((error: unknown) => {
+  const role = { config: await loadConfig(context.cwd), stack: offer.settings, purpose: "apply" } as const;
+  await withRole(context, role, (within) => push(within, ledger, offer, kept.state)).catch((error: unknown) => {
     if (!isTfgateError(error) || !error.code.startsWith("backend/")) throw error;
     const remedy = `Remove the cause, then run this command again. If the backend has a newer state, ${wayOut}.`;
     throw new TfgateError(error.kind, { ...error.toJSON(), remedy });

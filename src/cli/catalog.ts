@@ -6,7 +6,7 @@ export const SECTIONS: Readonly<Record<string, readonly string[]>> = {
   "Set up": ["setup", "doctor", "init", "pack", "completion"],
   Deliver: ["deliver", "blueprints", "plan", "apply", "rollback", "drift", "discover", "recover"],
   "An agent's loop": ["start", "next", "continue", "answer", "submit", "task"],
-  "A person's decisions": ["approve", "request-changes", "reopen", "abandon", "waive", "revoke"],
+  "A person's decisions": ["approve", "request-changes", "reopen", "abandon", "waive", "standing", "revoke"],
   Look: ["status", "show", "output", "log", "lessons", "stacks"],
   Services: ["sandbox", "hook", "mcp", "ci"],
 };

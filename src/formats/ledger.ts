@@ -3,8 +3,8 @@
 import { z } from "zod";
 import { StoredValues } from "./changes.ts";
 import { Dossier } from "./dossier.ts";
-import { RelativePath, Text } from "./primitives.ts";
-import { Approval, Digest, Obstacle } from "./records.ts";
+import { RelativePath, Text, UncheckedSchema } from "./primitives.ts";
+import { Approval, Commit, Digest, Obstacle } from "./records.ts";
 import { Waiver } from "./waivers.ts";
 
 const version = z.literal(1);
@@ -36,6 +36,7 @@ export const StoredClaim = z.object({
   version,
   at: z.string(),
   holds_stack: z.boolean().optional().describe("The stack gets no other plan until this apply has recorded its end"),
+  approvals: z.array(Approval).optional().describe("Those that counted, for an apply that leaves no journal"),
 });
 
 /** The content of unsaved.age. */
@@ -59,11 +60,27 @@ export const StoredSighting = z.strictObject({
 
 export const StoredWaiver = z.strictObject({ version, waiver: Waiver });
 
-/** Of a waiver that was revoked or replaced. */
+/** Of a waiver or a standing approval that was revoked or replaced. */
 export const StoredEnd = z.strictObject({ version, by: Text, at: z.iso.datetime(), reason: Text });
 
-/** What the plan job of one stack hands to the job that publishes. */
-export const PlanJobResult = z.union([
+/** Where a forge takes a commit's statuses. On GitLab they belong to a pipeline. */
+export const StatusTarget = z.strictObject({ commit: Commit, pipeline: z.int().optional() });
+export type StatusTarget = z.infer<typeof StatusTarget>;
+
+/** What one run of the plan pipeline made. A request's comment and statuses are worked out from its last. */
+export const StoredRun = z.strictObject({
+  version,
+  commit: Commit,
+  target: StatusTarget.optional(),
+  stacks: z.array(z.strictObject({ stack: Text, digest: Digest.optional(), problem: Obstacle.optional() })),
+  remarks: z.array(UncheckedSchema),
+});
+export type StoredRun = z.infer<typeof StoredRun>;
+
+/** A commit of the protected branch that an apply job has looked at. */
+export const StoredLook = z.strictObject({ version, commit: Commit });
+
+const PlannedStack = z.union([
   z.strictObject({
     version,
     digest: Digest,
@@ -72,6 +89,13 @@ export const PlanJobResult = z.union([
     problem: Obstacle.optional().describe("A policy fails, so only an emergency approval counts"),
   }),
   z.strictObject({ version, problem: Obstacle }),
+]);
+export type PlannedStack = z.infer<typeof PlannedStack>;
+
+/** What a plan job hands to the job that publishes, for one stack. */
+export const PlanJobResult = z.union([
+  PlannedStack,
+  z.strictObject({ version, unaffected: Commit.describe("At this commit, no output that the stack reads changes") }),
 ]);
 export type PlanJobResult = z.infer<typeof PlanJobResult>;
 

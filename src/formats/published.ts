@@ -14,6 +14,7 @@ import { PackManifest } from "./pack.ts";
 import { ReportSchema } from "./primitives.ts";
 import { ArchitectRecommendations, InfraRequirements } from "./requirements.ts";
 import { ReviewResult } from "./review.ts";
+import { StandingDocument } from "./standing.ts";
 import { StatusReport } from "./status.ts";
 import { TeamPolicyDocument } from "./team-policy.ts";
 import { TrailReport } from "./trail.ts";
@@ -43,6 +44,7 @@ export const PUBLISHED: Readonly<Record<string, z.ZodType>> = {
   requirements: RequirementsDocument,
   review: ReviewDocument,
   "review-result": ReviewResult,
+  "standing-approval": StandingDocument,
   status: StatusReport,
   tasks: TasksDocument,
   trail: TrailReport,

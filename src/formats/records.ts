@@ -11,6 +11,8 @@ export const Commit = z.string().regex(/^[0-9a-f]{40,64}$/);
 
 export const ActorSchema = z.strictObject({ kind: z.enum(["person", "agent", "tfgate"]), name: Text });
 
+export const Signed = z.strictObject({ statement: Text, signature: Text });
+
 export const Target = z.enum(["sandbox", "real"]);
 export type Target = z.infer<typeof Target>;
 
@@ -104,6 +106,22 @@ export const CriterionResult = z.strictObject({
 });
 export type CriterionResult = z.infer<typeof CriterionResult>;
 
+const JobOrigin = z.strictObject({
+  commit: Commit,
+  base: Commit.describe("The protected branch at that time"),
+  request: z.int().optional().describe("The number of the pull or merge request"),
+  after: z
+    .array(z.strictObject({ stack: Text, digest: Digest }))
+    .optional()
+    .describe("The plans that are applied first. This one is then a forecast, which is made again and never applied"),
+  providers: z.array(Text).optional().describe("Each with its version"),
+  effect: z
+    .strictObject({ key: Digest, digest: Digest })
+    .optional()
+    .describe("Of all that it does, hidden values too. Two plans can be compared by it if they name the same key"),
+});
+export type JobOrigin = z.infer<typeof JobOrigin>;
+
 /** Everything that an approval of a plan covers. The plan's digest is the digest of this. */
 export const PlanBinding = z.strictObject({
   version: z.literal(2).optional().describe("Absent in version 1, which has no private record and keys no digest"),
@@ -122,10 +140,7 @@ export const PlanBinding = z.strictObject({
   values: Digest.optional().describe("The old and new values that the approver is shown"),
   planned_at: z.iso.datetime(),
   requesters: z.array(Text).optional().describe("The people who asked for the change"),
-  change: z
-    .strictObject({ commit: Commit, base: Commit })
-    .optional()
-    .describe("Of a pipeline's plan: the commit that was planned, and the protected branch at that time"),
+  change: JobOrigin.optional().describe("Of a pipeline's plan"),
   shared: z
     .strictObject({ dossier: Digest, values: Digest, commit: Commit, uncommitted: z.array(Text) })
     .optional()
@@ -146,6 +161,11 @@ export const PlanRecord = z.strictObject({
 });
 export type PlanRecord = z.infer<typeof PlanRecord>;
 
+export const Through = z
+  .strictObject({ digest: Digest, standing: Text.optional() })
+  .describe("What was signed in advance of this plan: an earlier plan, or the standing approval of this name");
+export type Through = z.infer<typeof Through>;
+
 export const Approval = z.strictObject({
   digest: Digest,
   approver: Text,
@@ -154,7 +174,8 @@ export const Approval = z.strictObject({
   confirmed: z.array(Text).optional(),
   emergency: Text.optional().describe("Why this one approval is enough"),
   expires_at: z.iso.datetime().optional(),
-  signed: z.strictObject({ statement: Text, signature: Text }).optional(),
+  signed: Signed.optional(),
+  through: Through.optional(),
 });
 export type Approval = z.infer<typeof Approval>;
 

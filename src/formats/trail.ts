@@ -2,7 +2,7 @@
 
 import { z } from "zod";
 import { Text } from "./primitives.ts";
-import { Digest } from "./records.ts";
+import { Digest, Through } from "./records.ts";
 
 const at = z.iso.datetime();
 
@@ -12,6 +12,7 @@ const Signature = z.strictObject({
   signed: z.boolean(),
   words: z.string(),
   emergency: Text.optional().describe("The reason, where this approval passed the count or a failing policy"),
+  through: Through.optional(),
 });
 export type Signature = z.infer<typeof Signature>;
 

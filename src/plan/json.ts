@@ -50,6 +50,8 @@ export interface OutputJson {
 
 export interface StateJson {
   values?: { outputs?: Record<string, OutputJson>; root_module?: StateModule };
+  /** tfgate's note: other stacks' sensitive outputs that the plan read. */
+  sensitive_inputs?: OutputJson[];
 }
 
 export interface Expression {

@@ -2,6 +2,7 @@ import { randomBytes } from "node:crypto";
 import { existsSync, linkSync, mkdirSync, readFileSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Environment } from "../base/context.ts";
+import { inputError } from "../base/errors.ts";
 import { homeFolder, readCache, writeAtomically } from "../base/system/files.ts";
 import type { ProcessMark } from "../base/system/lock.ts";
 
@@ -24,8 +25,19 @@ export function engineOnMachine(env: Environment, digest: string): ProcessMark |
   return readCache<ProcessMark>(spentMarker(env, digest));
 }
 
-/** For the digests of secrets. Made on first use; of two that make it at once, both get the first. */
+const SHORTEST_KEY = 32;
+
+/**
+ * For the digests of secrets. Made on first use; of two that make it at once, both get the first. A pipeline's jobs each
+ * have a machine of their own, so they are given one key.
+ */
 export function machineKey(env: Environment): string {
+  const given = env.TFGATE_DIGEST_KEY?.trim();
+  if (given && given.length >= SHORTEST_KEY) return given;
+  if (given) {
+    const message = `TFGATE_DIGEST_KEY has fewer than ${SHORTEST_KEY} characters, so it could be guessed.`;
+    throw inputError("usage/invalid", message, "Set it to what `openssl rand -hex 32` prints.");
+  }
   const file = machinePath(env, "digest-key");
   if (!existsSync(file)) {
     const draft = `${file}.${process.pid}`;

@@ -6,6 +6,9 @@ import { matchesWildcards } from "../base/pattern.ts";
 
 export const WORKSPACE_FOLDER = ".tfgate";
 
+/** In that folder: a file for each standing approval. */
+export const STANDING_FOLDER = "standing";
+
 /** In a delivery's local folder: held during a check, a plan or an apply. */
 export const WORK_LOCK = "work-lock";
 

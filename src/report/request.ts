@@ -1,5 +1,7 @@
 /** The words for what was asked, and for who reviewed it. */
 
+import { longCodeOf } from "../engine/state.ts";
+import type { Through } from "../formats/records.ts";
 import type { Asked } from "./review.ts";
 
 export const MOST_OF_A_REQUEST = 1200;
@@ -15,4 +17,9 @@ export function droppedText({ text, now }: Asked["dropped"][number]): string {
 
 export function titleOfReview(reviewer: string | undefined): string {
   return reviewer ? `Independent review, by ${reviewer}` : "Review, not known to be independent";
+}
+
+/** What a signature was given for, where that was not the plan itself. */
+export function throughText({ digest, standing }: Through): string {
+  return standing ? `by the standing approval ${standing}` : `for the earlier plan ${longCodeOf(digest)}`;
 }

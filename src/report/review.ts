@@ -10,9 +10,10 @@ import { shellWord } from "../base/wording.ts";
 import type { PlanValues, ShownChange, StoredValues } from "../formats/changes.ts";
 import type { Decision, Requirement, ReviewDocument, TasksDocument } from "../formats/documents.ts";
 import type { Dossier } from "../formats/dossier.ts";
+import type { StatusTarget } from "../formats/ledger.ts";
 import type { PlanIntent } from "../formats/plan-request.ts";
 import type { PlannedChange, PlanSummary } from "../formats/plan-summary.ts";
-import type { PlanBinding, PlanRecord } from "../formats/records.ts";
+import type { PlanBinding, PlanRecord, Through } from "../formats/records.ts";
 import type { OptionalStage, StageName } from "../formats/stage-names.ts";
 import type { StatusReport } from "../formats/status.ts";
 import type { Waiver } from "../formats/waivers.ts";
@@ -124,6 +125,9 @@ export interface OfferView extends Detailed {
   commit: string;
   /** Of a pipeline's plan. */
   base?: string;
+  request_number?: number;
+  /** Of a forecast: the stacks that are applied first, and whose new outputs it was planned against. */
+  after?: string[];
   stack: string;
   code: string;
   digest: string;
@@ -141,6 +145,8 @@ export interface OfferStatus extends OfferView {
   approved_by: string[];
   approvals_missing: number;
   emergency?: { by: string; reason: string };
+  /** Those of the approvals that were signed before this plan was made. */
+  in_advance: { by: string; through: Through }[];
   /** Why other approvals do not count. */
   lapses: string[];
   /** An apply has started, whatever came of it. */
@@ -163,10 +169,25 @@ export interface WaiverStatus {
 /** The offers of one commit. */
 export interface Publication extends Report {
   commit: string;
+  target?: StatusTarget;
   /** In the order of their applies. */
-  stacks: { stack: string; offer?: OfferView; problem?: Problem }[];
+  stacks: { stack: string; offer?: OfferStatus; problem?: Problem }[];
   /** What could not be told about the stacks themselves. */
   remarks: Unchecked[];
+}
+
+/** What an apply job made of one stack. */
+export interface StackResult {
+  stack: string;
+  /** "spent": an earlier run applied it. "held": a stack that it depends on was not applied. */
+  outcome: "applied" | "no_changes" | "spent" | "held" | "refused" | "failed";
+  /** With "applied": what did not hold afterwards. */
+  problem?: Problem;
+}
+
+/** The same for the request that brought the change. `offer` is the plan that the job took up, or made. */
+export interface ToldResult extends StackResult {
+  offer?: OfferStatus;
 }
 
 export function reviewOf(dossier: Dossier, { binding, data_stores }: PlanRecord): PlanReview {

@@ -238,6 +238,10 @@ export function secretVariables(module: Module): string[] {
   return [...new Set([...sensitive, ...freshVariables(module)])];
 }
 
+export function sensitiveOutputs(module: Module | undefined): string[] {
+  return [...(module?.outputs ?? [])].flatMap(([name, block]) => (isMarked(block, "sensitive") ? name : []));
+}
+
 /** The fresh variables that a var file or the environment gives a value now. */
 export function suppliedAfresh({ module, varFiles }: ModuleTree, env: Environment): string[] {
   return freshVariables(module).filter(

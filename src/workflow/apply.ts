@@ -15,7 +15,7 @@ import { isApplied } from "../engine/state.ts";
 import type { PlanRecord } from "../formats/records.ts";
 import { outputsRead } from "../hcl/outputs-read.ts";
 import { blockAddress } from "../plan/address.ts";
-import { requirePlan, type StateModule } from "../plan/json.ts";
+import { type Outputs, remoteStatesIn } from "../plan/remote-states.ts";
 import type { Selection } from "../project/deliveries.ts";
 import { keepInRecord, spentMarker } from "../project/machine.ts";
 import { type Delivery, exclusively, withDelivery } from "./delivery/delivery.ts";
@@ -184,8 +184,6 @@ function isEncrypted(plan: Buffer): boolean {
 
 // A saved plan holds what it read of other stacks' outputs, and Terraform applies it whatever they are by then.
 
-type Outputs = Record<string, unknown>;
-
 /** Refuses a plan once an output that it read through `terraform_remote_state` has changed, or cannot be read. */
 async function requireSameUpstream(reading: Reading, planJson: unknown): Promise<void> {
   const planned = remoteStatesIn(planJson);
@@ -225,25 +223,6 @@ async function readAgain(reading: Reading): Promise<Map<string, Outputs>> {
     throw refusal("plan/stale", message, remedy, findings.filter(isError));
   }, runner.stack.workFolder);
   return remoteStatesIn(planJson);
-}
-
-/** By address. One that is read only during the apply gets the outputs of that moment. */
-function remoteStatesIn(planJson: unknown): Map<string, Outputs> {
-  const { prior_state, resource_changes = [] } = requirePlan(planJson);
-  const deferred = new Set(
-    resource_changes.flatMap((entry) =>
-      entry.mode === "data" && entry.change.actions[0] === "read" ? entry.address : [],
-    ),
-  );
-  const within = ({ resources = [], child_modules = [] }: StateModule): [string, Outputs][] => [
-    ...resources
-      .filter(
-        ({ mode, type, address }) => mode === "data" && type === "terraform_remote_state" && !deferred.has(address),
-      )
-      .map(({ address, values }): [string, Outputs] => [address, (values as { outputs?: Outputs }).outputs ?? {}]),
-    ...child_modules.flatMap(within),
-  ];
-  return new Map(within(prior_state?.values?.root_module ?? {}));
 }
 
 // Whether an approval is still there to be used, by this machine's record, which no git command can change.

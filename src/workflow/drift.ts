@@ -13,6 +13,7 @@ import type { StackView } from "../hcl/stack-view.ts";
 import type { SourceFile } from "../hcl/syntax.ts";
 import { forTeam } from "../plan/secrets/disclosure.ts";
 import { redactPasted } from "../plan/secrets/pasted-secrets.ts";
+import { loadConfig } from "../project/config.ts";
 import { openDeliveryOf, stackTaken } from "../project/deliveries.ts";
 import { requireRoot } from "../project/paths.ts";
 import { withWorkspaceLock } from "../project/scaffold.ts";
@@ -26,6 +27,7 @@ import { sharingStacks } from "./delivery/stack.ts";
 import { type DriftScope, type Inspection, inspect, type Subject, subjectsOf } from "./drift/inspect.ts";
 import { sideBySide } from "./drift/side-by-side.ts";
 import { type PlanReport, plan } from "./plan.ts";
+import { withRole } from "./roles.ts";
 import { openForStack } from "./start.ts";
 import { statusReport } from "./status.ts";
 import { exchange } from "./trail/record.ts";
@@ -98,7 +100,9 @@ async function check(
   const { directory, workspace, variant } = subject.stack;
   const bare = { directory, workspace, ...(variant && { variant }), target: subject.target, findings: [] };
   try {
-    const inspection = await inspect(context, root, subject);
+    const look = (within: Context): ReturnType<typeof inspect> => inspect(within, root, subject);
+    const role = { config: await loadConfig(root), stack: subject.stack, purpose: "plan" } as const;
+    const inspection = await (subject.target === "real" ? withRole(context, role, look) : look(context));
     if (!inspection) return { result: { ...bare, status: "destroyed" } };
     const found = inspection.differences.map((difference) => driftFinding(difference, inspection.view.secrets));
     if (inspection.moved && !knowsAll) {

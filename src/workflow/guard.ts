@@ -33,7 +33,7 @@ import { runInfracost } from "../runners/scanners/infracost.ts";
 import { readModuleTree } from "../stacks/module-files.ts";
 import { withAccess } from "./access.ts";
 import { disclosedReport, isForTeam, repositoryWords, sentencesForTeam } from "./audience.ts";
-import { otherStacks } from "./other-stacks.ts";
+import { otherStacks, withUpstreamSecrets } from "./other-stacks.ts";
 import { applyPolicies } from "./policy.ts";
 import { applyWaivers } from "./waivers/in-force.ts";
 
@@ -178,8 +178,9 @@ export async function guard(
 ): Promise<Report & Review & ReviewedValues & { file?: string }> {
   const { cwd } = context;
   const { file, text, directory, allowDestroy, all, out } = options;
-  const planJson = parsePlan(text ?? readPlan(resolve(cwd, file), file), file);
-  if (isDeeperThan(planJson, DEEPEST)) throw notAPlan(`${file} is nested more than ${DEEPEST} levels deep.`);
+  const document = parsePlan(text ?? readPlan(resolve(cwd, file), file), file);
+  if (isDeeperThan(document, DEEPEST)) throw notAPlan(`${file} is nested more than ${DEEPEST} levels deep.`);
+  const planJson = await withUpstreamSecrets(document, resolve(cwd, directory ?? "."));
   const root = findRoot(resolve(cwd, directory ?? ".")) ?? findRoot(cwd);
   const { engine } = await loadConfig(root);
   const tree = directory === undefined ? undefined : readModuleTree(directory, { cwd, engine });

@@ -6,14 +6,17 @@ import { inputError } from "../base/errors.ts";
 import { portablePath, readTyped, writeAtomically } from "../base/system/files.ts";
 import { askGit } from "../base/system/git.ts";
 import { packageFile } from "../base/system/package-files.ts";
-import { RECIPIENTS_FILE } from "../project/config.ts";
+import { loadConfig, RECIPIENTS_FILE } from "../project/config.ts";
 import { makeLocalFolder, WORKSPACE_FOLDER, workspacePath } from "../project/paths.ts";
+import { listStacks } from "../project/stacks.ts";
 import { SIGNERS_FILE } from "./gates/signatures.ts";
+import { DEFAULT_ENVIRONMENT, environmentsInOrder } from "./roles.ts";
 
 /** Each forge's files, and their templates under data/ci/. */
 const PIPELINES = {
   github: {
     ".github/workflows/tfgate-plan.yml": "github-plan.yml",
+    ".github/workflows/tfgate-status.yml": "github-status.yml",
     ".github/workflows/tfgate-apply.yml": "github-apply.yml",
     ".github/workflows/tfgate-drift.yml": "github-drift.yml",
   },
@@ -36,12 +39,18 @@ export async function writePipelines(context: Context, root: string, forge: Forg
   }
   const templates = { ...PIPELINES[forge], [`${WORKSPACE_FOLDER}/${SIGNERS_FILE}`]: SIGNERS_FILE };
   const missing = Object.entries(templates).filter(([file]) => !existsSync(join(root, file)));
-  const branch = JSON.stringify(await defaultBranch(context, root));
+  const gaps = {
+    DEFAULT_BRANCH: JSON.stringify(await defaultBranch(context, root)),
+    ...(forge === "gitlab" && (await applyJobs(root))),
+  };
   for (const [file, name] of missing) {
     const text = readFileSync(packageFile("data", "ci", name), "utf8");
     writeAtomically(
       join(root, file),
-      text.replace("DEFAULT_BRANCH]", () => `${branch}]`),
+      text.replace(
+        /\b(?:DEFAULT_BRANCH|ALL_ENVIRONMENTS|APPLY_JOBS)\b/g,
+        (gap) => gaps[gap as keyof typeof gaps] ?? gap,
+      ),
     );
   }
   const keyFile = await makePlanKey(root);
@@ -49,15 +58,41 @@ export async function writePipelines(context: Context, root: string, forge: Forg
   const steps = [
     `List the approvers' keys in ${WORKSPACE_FOLDER}/${SIGNERS_FILE}.`,
     "Set the CI variable TFGATE_PACKAGE to where the jobs get tfgate: the URL of a tarball, or a package of your own.",
-    keyFile && `Store ${keyFile} as the secret TFGATE_PLAN_KEY of the environment tfgate-apply, then delete the file.`,
-    !isIncluded && "Add `local: .gitlab/tfgate.yml` under `include:` in .gitlab-ci.yml.",
+    keyFile &&
+      `Store ${keyFile} as the secret TFGATE_PLAN_KEY of each environment that applies, tfgate-apply by default. Then delete the file.`,
+    "Store what `openssl rand -hex 32` prints as the secret TFGATE_DIGEST_KEY of the repository.",
+    !isIncluded &&
+      `Add \`local: .gitlab/tfgate.yml\` under \`include:\` in .gitlab-ci.yml, with the inputs that ${packageFile("data", "ci", "gitlab-include.yml")} shows.`,
     "Set the variables that the top of each pipeline file lists.",
     "Protect the default branch, and forbid force pushes to tfgate-ledger and its deletion.",
+    forge === "github"
+      ? "Require the statuses tfgate/plan and tfgate/signatures for a merge."
+      : 'Turn on "Pipelines must succeed", so that a merge waits for the plans and their signatures.',
   ];
   return {
     created: [...missing.map(([file]) => file), ...(keyFile ? [`${WORKSPACE_FOLDER}/${RECIPIENTS_FILE}`] : [])],
     steps: steps.filter((step) => typeof step === "string"),
   };
+}
+
+/** GitLab cannot work a job's environment out as it runs, so each gets a job, after those that it depends on. */
+async function applyJobs(root: string): Promise<{ ALL_ENVIRONMENTS: string; APPLY_JOBS: string }> {
+  const config = await loadConfig(root);
+  const named = Object.values(config.approvers).flatMap(({ environment }) => environment ?? []);
+  const needs =
+    named.length > 0 ? environmentsInOrder(config, (await listStacks(root)).stacks) : new Map<string, string[]>();
+  const all = [...new Set([DEFAULT_ENVIRONMENT, ...needs.keys(), ...named])];
+  const jobOf = (name: string): string => (name === DEFAULT_ENVIRONMENT ? name : `${DEFAULT_ENVIRONMENT}-${name}`);
+  const jobs = all.map((name) => {
+    const before = needs.get(name)?.map(jobOf) ?? [];
+    const lines = [
+      "extends: .tfgate-apply",
+      `environment: "${name}"`,
+      ...(before.length > 0 ? [`needs: [${before.join(", ")}]`] : []),
+    ];
+    return `${jobOf(name)}:\n${lines.map((line) => `  ${line}\n`).join("")}`;
+  });
+  return { ALL_ENVIRONMENTS: JSON.stringify(all.join(" ")), APPLY_JOBS: jobs.join("\n") };
 }
 
 async function defaultBranch(context: Context, root: string): Promise<string> {

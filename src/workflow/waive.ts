@@ -20,6 +20,7 @@ import { editWaivers } from "../project/waivers-file.ts";
 import type { WaiverStatus } from "../report/review.ts";
 import { requireWords } from "./delivery/record.ts";
 import { completeApproval } from "./gates/lapses.ts";
+import { lastDay } from "./gates/last-day.ts";
 import { plainApproval } from "./gates/plan-approvals.ts";
 import { record } from "./trail/record.ts";
 import { filesOfEnds, filesOfWaiver, statusOfWaiver, termsFor } from "./waivers/sign.ts";
@@ -35,8 +36,6 @@ export interface WaiveOptions {
   /** An SSH key to sign with. */
   key?: string;
 }
-
-const DAY = 86_400_000;
 
 /**
  * Records a person's decision to accept a finding for a while. It replaces a waiver of the same scope, and counts once
@@ -60,7 +59,7 @@ export async function waive(context: Context, options: WaiveOptions): Promise<Wa
     id: `W-${digestOfData(scope).slice(0, 8)}`,
     ...scope,
     reason,
-    until: lastDay(options.until, context.now()),
+    until: lastDay(options.until, context.now(), "waiver/bad-date"),
     by: context.actor.name,
     at: context.now().toISOString(),
   });
@@ -128,18 +127,5 @@ function stackOf({ cwd }: Context, root: string, directory: string | undefined):
     "input/no-directory",
     `${directory} is not a directory.`,
     "Name the folder that holds the .tf files.",
-  );
-}
-
-function lastDay(text: string, now: Date): string {
-  const dayOf = (offset: number): string => new Date(now.getTime() + offset * DAY).toISOString().slice(0, 10);
-  const day = /^\d{1,4}d$/.test(text) ? dayOf(Number.parseInt(text, 10)) : text;
-  const isDate = Waiver.shape.until.safeParse(day).success;
-  if (isDate && day >= dayOf(0)) return day;
-  const message = isDate ? `${day} is in the past.` : `"${text}" is not a date.`;
-  throw inputError(
-    "waiver/bad-date",
-    message,
-    `Give the last day, as --until ${dayOf(30)}, or a number of days, as --until 30d.`,
   );
 }

@@ -32,3 +32,9 @@ export const updated = (address, before, after, rest = {}) => change(address, ["
 export function planOf(changes, rest = {}) {
   return JSON.parse(JSON.stringify({ format_version: "1.2", planned_values: {}, resource_changes: changes, ...rest }));
 }
+
+/** What an offer has besides its plan, while nobody has signed it. */
+export const UNSIGNED = {
+  ...{ code: "0123456789abcdef", approvals_required: 1, approvals_missing: 1 },
+  ...{ approved_by: [], in_advance: [], lapses: [], criteria: [] },
+};

@@ -1,15 +1,19 @@
 import type { ASTNode } from "@marcbachmann/cel-js";
 import { abridged, counted, shortened } from "../../base/wording.ts";
-import { type Judgement, type Resource, type StackView, UNKNOWN, type Value } from "../../hcl/stack-view.ts";
+import {
+  type Judgement,
+  type Resource,
+  type StackView,
+  UNKNOWN,
+  type Value,
+  type Values,
+} from "../../hcl/stack-view.ts";
 import { audienceOf, disclose, discloseDerived } from "../../plan/secrets/disclosure.ts";
 import { isMap, remains } from "../../plan/values.ts";
 import { accessBesides } from "./can-only.ts";
 import { bind, evaluate, evaluateOrUnknown, rangeOf, type Scope, truthOf } from "./evaluate.ts";
 import { attempt, Budget, NoValue, stackOf } from "./runtime.ts";
-import { callOf, chainOf, compile, type Macro, macroOf, sourceOf } from "./syntax.ts";
-
-/** The variable that holds the resource in an expression about one resource. */
-const SUBJECT = "r";
+import { callOf, chainOf, compile, type Macro, macroOf, SUBJECT_NAMES, type Subject, sourceOf } from "./syntax.ts";
 
 /** Judges a CEL expression over a whole stack. One that cannot be evaluated fails. */
 export function judge(expression: string, view: StackView): Judgement {
@@ -18,25 +22,38 @@ export function judge(expression: string, view: StackView): Judgement {
 
 /** Prepares an expression about one resource, `r`, to be judged for many. */
 export function resourceJudge(expression: string, view: StackView): (resource: Resource) => Judgement {
-  const tree = compile(expression, SUBJECT);
+  const tree = compile(expression, "resource");
   const records = new Map<Resource, Value>(
     [...stackOf(view).resourceOf].map(([record, resource]) => [resource, record]),
   );
   const budget = new Budget(stackOf(view));
-  return (resource) => judgeTree(tree, view, records.get(resource), budget);
+  return (resource) => judgeTree(tree, view, [SUBJECT_NAMES.resource, records.get(resource) ?? null], budget);
+}
+
+/** The same for an expression about one change of a plan, `change`. */
+export function changeJudge(expression: string): (change: Values) => Judgement {
+  const tree = compile(expression, "change");
+  const view: StackView = { origin: "plan", resources: [], outputs: {}, providers: [] };
+  const budget = new Budget(stackOf(view));
+  return (change) => judgeTree(tree, view, [SUBJECT_NAMES.change, change], budget);
 }
 
 /** What is wrong with an expression whatever the stack: its syntax, or a name that does not exist. */
-export function expressionProblem(expression: string, about: "stack" | "resource" = "stack"): string | undefined {
-  const tree = compile(expression, about === "resource" ? SUBJECT : undefined);
+export function expressionProblem(expression: string, about: Subject = "stack"): string | undefined {
+  const tree = compile(expression, about);
   return typeof tree === "string" ? tree : undefined;
 }
 
-function judgeTree(tree: ASTNode | string, view: StackView, subject: Value | undefined, budget: Budget): Judgement {
+function judgeTree(
+  tree: ASTNode | string,
+  view: StackView,
+  subject: [name: string, value: Value] | undefined,
+  budget: Budget,
+): Judgement {
   if (typeof tree === "string") return { verdict: "fail", faulty: true, detail: disclose(tree, {}) };
   budget.renew();
   const whole: Scope = { stack: stackOf(view), budget, picked: new Set() };
-  const scope = subject === undefined ? whole : bind(whole, SUBJECT, subject);
+  const scope = subject === undefined ? whole : bind(whole, ...subject);
   try {
     const result = attempt(() => truthOf(tree, scope));
     const addresses = subject === undefined ? pickedAddresses(scope) : [];

@@ -19,23 +19,38 @@ export interface Macro {
 }
 
 /** What is known of a value before there is a stack. */
-type Shape = "resource" | "resources" | "other";
+type Shape = "resource" | "resources" | "change" | "other";
 type Shapes = ReadonlyMap<string, Shape>;
 
 const LOOPS = ["all", "exists", "exists_one", "filter", "map"];
+const READ_THE_STACK = ["ofType", "resource", "refersTo", "canOnly"];
 const NEVER_BOOLEAN = ["filter", "map", "size", "ofType", "resource", "distinct", "list", "+", "-", "*", "/", "%"];
 
 const TOO_DEEP = `The expression chains or nests more terms than the limit of ${LIMITS.celDepth}. Split it, or test a list with "in".`;
 
 let environment: Environment | undefined;
 
-/** The tree of an expression, or what is wrong with it. `resourceName` is a variable that holds one resource. */
-export function compile(expression: string, resourceName?: string): ASTNode | string {
+/** What an expression can be about. It sees the whole stack, unless it is about one change. */
+export type Subject = "stack" | keyof typeof SUBJECT_NAMES;
+
+/** The variable that holds each. */
+export const SUBJECT_NAMES = { resource: "r", change: "change" } as const;
+
+const FIELDS: Partial<Record<Shape, readonly string[]>> = {
+  resource: RESOURCE_FIELDS,
+  change: ["address", "type", "action", "attributes", "values"],
+};
+
+/** The tree of an expression, or what is wrong with it. */
+export function compile(expression: string, about: Subject = "stack"): ASTNode | string {
   environment ??= new Environment({ enableOptionalTypes: true });
   const shapes = new Map<string, Shape>(
-    STACK_VARIABLES.map((name) => [name, name === "resources" || name === "data" ? "resources" : "other"]),
+    (about === "change" ? [] : STACK_VARIABLES).map((name) => [
+      name,
+      name === "resources" || name === "data" ? "resources" : "other",
+    ]),
   );
-  if (resourceName) shapes.set(resourceName, "resource");
+  if (about !== "stack") shapes.set(SUBJECT_NAMES[about], about);
   try {
     const tree = environment.parse(expression).ast;
     if (isTooDeep(tree)) return TOO_DEEP;
@@ -101,9 +116,9 @@ function inspect(node: ASTNode, shapes: Shapes): Shape {
       return shapes.get(node.args) ?? reject("variable", node.args, [...shapes.keys()]);
     case ".":
     case ".?": {
-      const isResource = inspect(node.args[0], shapes) === "resource";
-      if (!isResource || RESOURCE_FIELDS.includes(node.args[1])) return "other";
-      return reject("resource field", node.args[1], RESOURCE_FIELDS);
+      const shape = inspect(node.args[0], shapes);
+      const fields = FIELDS[shape];
+      return !fields || fields.includes(node.args[1]) ? "other" : reject(`${shape} field`, node.args[1], fields);
     }
     case "!_":
     case "-_":
@@ -133,6 +148,8 @@ function inspectCall(node: Call, shapes: Shapes): Shape {
   if (LOOPS.includes(name)) throw new SyntaxError(`Write ${name} as list.${name}(item, expression).`);
   const arities = name === "has" ? [1] : FUNCTIONS.get(name)?.arities;
   if (!arities) return reject("function", name, [...LOOPS, "has", ...FUNCTIONS.keys()]);
+  if (READ_THE_STACK.includes(name) && shapes.get("resources") !== "resources")
+    throw new SyntaxError(`${name}() reads the whole stack, which this expression does not see.`);
   if (!arities.includes(operands.length)) throw new SyntaxError(`${sourceOf(node)} has the wrong number of arguments.`);
   for (const operand of operands) inspect(operand, shapes);
   const [, pattern] = operands;

@@ -1,9 +1,8 @@
 import { EXIT } from "../../base/errors.ts";
-import { packageVersion } from "../../base/system/package-files.ts";
-import { toSarif } from "../../report/sarif.ts";
 import { renderReport } from "../../report/text/findings.ts";
 import { check } from "../../workflow/check.ts";
 import { defineQuery } from "../command.ts";
+import { sarifOf } from "../views/sarif.ts";
 
 export const command = defineQuery({
   name: "check",
@@ -19,9 +18,9 @@ export const command = defineQuery({
   unless: ({ full }) => full,
   run: (context, { operands, options: { recursive, full, strict, "var-file": varFiles } }) =>
     check(context, { directories: operands, varFiles, recursive, full, strict }),
-  render(report, style, { options: { format = "text" } }) {
+  render(report, style, { operands, options: { format = "text" } }) {
     if (format === "text") return renderReport(report, style);
-    return JSON.stringify(format === "sarif" ? toSarif(report, packageVersion()) : report, null, 2);
+    return JSON.stringify(format === "sarif" ? sarifOf(report, operands[0]) : report, null, 2);
   },
   exitCode: ({ ok }) => (ok ? EXIT.ok : EXIT.findings),
 });

@@ -1,12 +1,11 @@
 import { EXIT } from "../../base/errors.ts";
 import { LIMITS } from "../../base/limits.ts";
-import { packageVersion } from "../../base/system/package-files.ts";
-import { toSarif } from "../../report/sarif.ts";
 import { renderReport } from "../../report/text/findings.ts";
 import { renderChanges } from "../../report/text/review.ts";
 import { blocks, wrapped } from "../../report/text/style.ts";
 import { guard, planText, planTooLarge } from "../../workflow/guard.ts";
 import { defineQuery, usageError } from "../command.ts";
+import { sarifOf } from "../views/sarif.ts";
 
 const INPUT = "The input";
 
@@ -29,9 +28,8 @@ export const command = defineQuery({
     const given = file === "-" ? { file: INPUT, text: await readInput() } : { file };
     return guard(context, { ...given, directory: source, allowDestroy, all, out });
   },
-  render(result, style, { options: { format = "text", all } }) {
-    if (format !== "text")
-      return JSON.stringify(format === "sarif" ? toSarif(result, packageVersion()) : result, null, 2);
+  render(result, style, { options: { format = "text", all, source } }) {
+    if (format !== "text") return JSON.stringify(format === "sarif" ? sarifOf(result, source) : result, null, 2);
     const place = result.regions.length > 0 ? `, in ${result.regions.join(", ")}` : "";
     const changes = renderChanges(
       result,

@@ -6,6 +6,7 @@ import { revokeApproval } from "../../workflow/approve.ts";
 import { revokeOffer } from "../../workflow/offers/sign.ts";
 import { revokeWaiver } from "../../workflow/waive.ts";
 import { DELIVERY_OPTION, defineCommand, REVOCATION_OPTIONS } from "../command.ts";
+import { withStatusesRefreshed } from "../terminal/statuses.ts";
 
 /** As the ledger's plans have it. No finding's code looks so. */
 const PLAN_CODE = /^[0-9a-f]{6,64}$/i;
@@ -20,11 +21,11 @@ export const command = defineCommand({
     address: { help: "Only the waiver for this address", value: "ADDRESS" },
     ...DELIVERY_OPTION,
   },
-  run(context, { operands: [target = ""], options }): Promise<StatusReport | { revoked: (Waiver | string)[] }> {
+  async run(context, { operands: [target = ""], options }): Promise<StatusReport | { revoked: (Waiver | string)[] }> {
     if (target === "approval") return revokeApproval(context, options);
-    return PLAN_CODE.test(target)
-      ? revokeOffer(context, { ...options, approver: options.approver ?? context.actor.name, code: target })
-      : revokeWaiver(context, { ...options, target });
+    if (!PLAN_CODE.test(target)) return revokeWaiver(context, { ...options, target });
+    const approver = options.approver ?? context.actor.name;
+    return withStatusesRefreshed(context, await revokeOffer(context, { ...options, approver, code: target }));
   },
   render(result, style) {
     if (!("revoked" in result)) return renderStatus(result, style);

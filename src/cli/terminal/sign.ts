@@ -7,6 +7,7 @@ import { type Style, styleFor, wrapped } from "../../report/text/style.ts";
 import { renderEntry } from "../../report/text/whole-trail.ts";
 import type { Assent } from "../../workflow/gates/plan-approvals.ts";
 import type { Signable, Signed } from "../../workflow/sign.ts";
+import { withStatusesRefreshed } from "./statuses.ts";
 
 export interface Signing {
   /** False where the person looked, and chose not to. */
@@ -18,14 +19,15 @@ export interface Signing {
 /** Its code came from a list or a message, so a person who is there sees it first. */
 export async function signAtTerminal(context: Context, signable: Signable, assent: Assent): Promise<Signed & Signing> {
   const { ask } = context.io;
-  if (!ask) return { ...(await signable.sign(assent)), signed: true, is_unseen: true };
+  const sign = async (): Promise<Signed> => withStatusesRefreshed(context, await signable.sign(assent));
+  if (!ask) return { ...(await sign()), signed: true, is_unseen: true };
   const subject = await signable.show();
   const view = renderSubject(marked(subject), styleFor(process.stderr, context.env));
   process.stderr.write(`\n${printable(wrapped(view, process.stderr))}\n\n`);
   const options = [{ value: "Not now" }, { value: "Sign" }];
   if ((await ask({ id: "sign", text: "Your decision?", options, closed: true })) !== "Sign")
     return { ...subject, signed: false };
-  return { ...(await signable.sign(assent)), signed: true };
+  return { ...(await sign()), signed: true };
 }
 
 function renderSubject(subject: Signed, style: Style): string {

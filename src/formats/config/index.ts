@@ -9,6 +9,13 @@ const Count = z.int().positive();
 
 const Folders = z.array(RelativePath);
 
+const Role = z
+  .string()
+  .regex(
+    /^(arn:aws[a-z-]*:iam::\d{12}:role\/\S+|[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12})$/i,
+    "write an AWS role's ARN or an Azure client ID",
+  );
+
 const ApprovalRule = z.strictObject({
   directories: Folders.default([]).describe(
     "The folders whose stacks it covers; * stands for any name. A folder or workspace of the rule's name needs no entry",
@@ -22,6 +29,15 @@ const ApprovalRule = z.strictObject({
     .boolean()
     .default(false)
     .describe("Whether a stack that follows another may only get module code that has run there"),
+  environment: z
+    .string()
+    .regex(/^\w[\w./-]*$/, "use letters, digits, '_', '.', '/' and '-'")
+    .optional()
+    .describe("The forge's protected environment in which a pipeline applies its stacks; tfgate-apply if not set"),
+  plan_role: Role.optional().describe(
+    "With which a pipeline plans its stacks: an AWS role's ARN or an Azure client ID",
+  ),
+  apply_role: Role.optional().describe("With which a pipeline applies them"),
 });
 export type ApprovalRule = z.infer<typeof ApprovalRule>;
 

@@ -26,6 +26,8 @@ export const PROTECTED = "refs/tfgate/protected";
 export const CLAIM = "claim.json";
 /** Of a terminal's plan that was replaced or given up. */
 export const WITHDRAWN = "withdrawn.json";
+/** Of a waiver or a standing approval that was revoked or replaced. */
+export const ENDED = "ended.json";
 
 export interface Ledger {
   /** Of the remote's branch, as it was last fetched. */
@@ -46,14 +48,14 @@ export async function readLedger(repository: Repository | undefined): Promise<Le
 
 /** The remote's, with the commit of its default branch. */
 export async function fetchLedger(context: Context): Promise<JobLedger> {
-  const repository = await fetched(context, `+HEAD:${PROTECTED}`);
+  const repository = await fetched(context);
   return { ...(await ledgerOn(repository, ["fetched"])), protected: repository.refs.get(PROTECTED) ?? "" };
 }
 
-/** Brings the remote's branch here. `context.cwd` holds `.tfgate/`. */
-export async function fetched(context: Context, ...more: string[]): Promise<Repository> {
-  // A pattern, since the branch may not exist yet.
-  const wanted = [...more, `+refs/heads/${BRANCH}*:${REFS.fetched}*`];
+/** Brings the remote's branch here, with its default branch. `context.cwd` holds `.tfgate/`. */
+export async function fetched(context: Context): Promise<Repository> {
+  // Patterns, since the branch may not exist yet, and the remote's HEAD may name none.
+  const wanted = [`+HEAD*:${PROTECTED}*`, `+refs/heads/${BRANCH}*:${REFS.fetched}*`];
   const flags = ["--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head"];
   const unreachable = (cause: string): TfgateError =>
     toolError(
@@ -129,6 +131,13 @@ export function isClaimed(ledger: Ledger, folder: string): boolean {
 /** So has anyone's. A terminal claims nothing: its plan is on one machine only. */
 export function isSpent(ledger: Ledger, folder: string): boolean {
   return isClaimed(ledger, folder) || filesIn(ledger, folder, "result").length > 0;
+}
+
+/** The stack's folders between a plan's and the last apply before it, the newest first. */
+export function waitingBefore(ledger: Ledger, { stack, folder }: { stack: string; folder: string }): string[] {
+  const folders = foldersOf(ledger, stack);
+  const before = folders.includes(folder) ? folders.slice(0, folders.indexOf(folder)) : folders;
+  return before.slice(before.findLastIndex((each) => isSpent(ledger, each)) + 1).reverse();
 }
 
 /** Named by what was signed, so that a copy under another name is as revoked as the original. */

@@ -11,6 +11,7 @@ import { type LastingLine, lastingLines } from "../lasting.ts";
 import { type PromotionLine, promotionLines } from "../promotion.ts";
 import { DROPPED, droppedText, MOST_OF_A_REQUEST, titleOfAsked } from "../request.ts";
 import { choicesOf, type Gate, optionRows, type Tone } from "../review.ts";
+import { FORECAST } from "../text/review.ts";
 import { findingsTable, isAdvice } from "./findings.ts";
 import { hazardsOf } from "./hazards.ts";
 import { type Content, html, type Markup } from "./html.ts";
@@ -105,6 +106,7 @@ function targetOf(page: Page): Markup {
   }
   const { stack, plan, target } = page.state;
   const identity = plan?.binding.identity;
+  const after = plan?.binding.change?.after;
   const accounts = Object.entries(identity?.accounts ?? {}).map(
     ([provider, id]) => html`<div>${provider} <code>${id}</code></div>`,
   );
@@ -113,6 +115,7 @@ function targetOf(page: Page): Markup {
     ["Target", target === "real" ? html`<strong>Real infrastructure</strong>` : "The sandbox: nothing real is reached"],
     ["Account", accounts.length > 0 && accounts],
     ["Region", regions || stack?.region],
+    ["Comes after", after && [after.map((each) => each.stack).join(", "), aside(FORECAST.join(" "))]],
     ["Directory", stack && html`<code>${stack.directory}</code>`],
     [
       "State",

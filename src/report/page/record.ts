@@ -4,6 +4,7 @@ import { counted, shortened } from "../../base/wording.ts";
 import { STAGES, titleOf } from "../../engine/stages.ts";
 import { codeOf, standingApprovals, type TaskState } from "../../engine/state.ts";
 import type { StageName } from "../../formats/stage-names.ts";
+import { throughText } from "../request.ts";
 import type { Tone } from "../review.ts";
 import { gistOf } from "../text/trail.ts";
 import { findingsTable } from "./findings.ts";
@@ -87,10 +88,13 @@ export function stagesSection(page: DeliveryPage): Section {
 
 /** A signature is called one only if it verifies here. */
 export function approvalsOf({ state, signatures, made_at }: DeliveryPage, stage: StageName): Content {
-  return standingApprovals(state, stage).map(({ approver, method, words, at, digest, expires_at }) => {
+  return standingApprovals(state, stage).map(({ approver, method, words, at, digest, expires_at, through }) => {
     const { key, problem } = signatures.findLast((each) => each.gate === stage && each.approver === approver) ?? {};
     const isExpired = expires_at !== undefined && expires_at <= made_at && state.apply?.digest !== digest;
-    const who = method === "yes" ? "Passed unseen with --yes" : `Approved by ${approver}`;
+    const who =
+      method === "yes"
+        ? "Passed unseen with --yes"
+        : `Approved by ${approver}${through ? `, ${throughText(through)}` : ""}`;
     const how = problem?.message ?? (key ? `signed with ${key}` : "unsigned");
     const expiry = expires_at && html`, ${isExpired ? "expired" : "valid until"} ${when(expires_at)}`;
     const line = mark(problem || isExpired ? "bad" : "good", html`${who} ${words && html`<q>${words}</q>`}`);

@@ -2,7 +2,7 @@
 
 import { abridged, counted, oneLine, shortened } from "../../base/wording.ts";
 import type { StatusReport } from "../../formats/status.ts";
-import { DROPPED, droppedText, MOST_OF_A_REQUEST, titleOfAsked, titleOfReview } from "../request.ts";
+import { DROPPED, droppedText, MOST_OF_A_REQUEST, throughText, titleOfAsked, titleOfReview } from "../request.ts";
 import {
   type Asked,
   approvalCommand,
@@ -120,8 +120,12 @@ export function renderOffer(offer: OfferStatus, style: Style, { offersCommand = 
 }
 
 export function renderTally(offer: OfferStatus, style: Style): string {
-  const { approved_by, approvals_required, emergency, lapses, spent } = offer;
-  const names = approved_by.length > 0 ? `: ${approved_by.join(", ")}` : "";
+  const { approved_by, approvals_required, emergency, in_advance, lapses, spent } = offer;
+  const named = (name: string): string => {
+    const { through } = in_advance.find(({ by }) => by === name) ?? {};
+    return through ? `${name} (${throughText(through)})` : name;
+  };
+  const names = approved_by.length > 0 ? `: ${approved_by.map(named).join(", ")}` : "";
   const tally = emergency
     ? `Approved in an emergency by ${emergency.by}: ${oneLine(emergency.reason)}`
     : `${approved_by.length} of ${counted(approvals_required, "approval")}${names}.`;

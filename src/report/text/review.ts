@@ -5,6 +5,7 @@ import { abridged, counted, oneLine, shortened } from "../../base/wording.ts";
 import { signedDollars } from "../../checks/cost/estimate.ts";
 import { SUMMARY_CODES } from "../../checks/guards/codes.ts";
 import { doesNothing } from "../../checks/guards/effect.ts";
+import type { ShownOutput } from "../../formats/changes.ts";
 import type { Cost, PlanSummary, Run } from "../../formats/plan-summary.ts";
 import type { StatusReport } from "../../formats/status.ts";
 import { blockAddress } from "../../plan/address.ts";
@@ -18,9 +19,11 @@ import {
   allFindings,
   type Detailed,
   namesOnly,
+  type OfferView,
   optionRows,
   type PlanReview,
   type Review,
+  type ReviewedChange,
   type Since,
   TONES,
 } from "../review.ts";
@@ -40,15 +43,23 @@ const RUN_NOUNS: Readonly<Record<Run["kind"], string>> = {
   hook: "hook",
 };
 
+export const FORECAST = [
+  "After that, the stack is planned again. That plan is applied only if it has the same actions and values,",
+  "but for those not known yet, and adds no access and no finding. Otherwise it needs signatures of its own.",
+];
+
 export const OLD_SUMMARY =
   "An earlier tfgate made this summary, which lists no provisioners: look for them in the code.";
 
-export function planBlocks(
-  details: Pick<StatusReport, "criteria"> & Detailed,
-  plan: PlanReview,
-  layout: Layout,
-): Block[] {
-  const { criteria, since } = details;
+type Details = Pick<StatusReport, "criteria"> & Detailed & Pick<OfferView, "after">;
+
+export function planBlocks(details: Details, plan: PlanReview, layout: Layout): Block[] {
+  return [renderChanges({ ...details, summary: plan.summary }, layout), ...contextBlocks(details, plan, layout)];
+}
+
+/** All that follows the changes. Every plan has the same number of them. */
+export function contextBlocks(details: Details, plan: PlanReview, layout: Layout): Block[] {
+  const { criteria, since, after } = details;
   const { style } = layout;
   const marks = { good: style.green("✓"), bad: style.red("✗"), warn: style.yellow("?") };
   const mark = (tone: keyof typeof marks) => (text: string) => `${marks[tone]} ${text}`;
@@ -87,7 +98,7 @@ export function planBlocks(
   const advice = checks.flatMap((check) => check.findings);
   const unchecked = allFindings(plan).unchecked.map(({ subject, reason }) => `${subject}: ${reason}`);
   return [
-    renderChanges({ ...details, summary: plan.summary }, layout),
+    after && section(`Planned as if ${abridged(after)} had been applied`, FORECAST, style),
     since?.plan && renderSince(since, layout),
     table("Applies to", targetRows(plan, details), style),
     section("Promotion", promoted, style),
@@ -133,12 +144,32 @@ function adviceLines(findings: readonly Finding[], style: Style): string[] {
   return left > 0 ? [...lines, `and ${counted(left, "more rule")}: see \`tfgate show\``] : lines;
 }
 
+type Changing = Pick<Review, "summary"> & Detailed;
+
 /** The totals, who gains access, the changes with the gravest first, and the cost. */
-export function renderChanges(review: Pick<Review, "summary"> & Detailed, given: Layout, place = ""): string {
-  const { summary, changes, regions = [] } = review;
-  const { counts, outputs, data_stores_lost: lost } = summary;
-  const { style } = given;
+export function renderChanges(review: Changing, given: Layout, place = ""): string {
+  const { summary, changes = namesOnly(summary), regions = [] } = review;
   const layout = { ...given, region: regions.length === 1 ? regions[0] : undefined };
+  const outputs = review.output_changes ?? summary.outputs.map((output) => ({ ...output, values: [] }));
+  const { before, after } = aroundChanges(review, layout, place);
+  const [totals, loss, runs, access] = before;
+  const leading = access && `\n${access}\n\n${layout.style.bold("Changes")}`;
+  return [totals, loss, runs, leading, changeRows(changes, outputs, layout), ...after].filter(Boolean).join("\n");
+}
+
+export function changeRows(
+  changes: readonly ReviewedChange[],
+  outputs: readonly ShownOutput[],
+  layout: Layout,
+): string {
+  return [...changeLines(changes, layout), ...outputLines(outputs, layout)].join("\n");
+}
+
+/** Access comes before the rows where any is gained or not known. */
+export function aroundChanges(review: Changing, layout: Layout, place = ""): Record<"before" | "after", Block[]> {
+  const { summary, changes } = review;
+  const { counts, data_stores_lost: lost } = summary;
+  const { style } = layout;
   const totals = [
     `Plan: ${counts.add} to add, ${counts.change} to change, ${counts.destroy} to destroy${place}.`,
     besidesChanges(summary).length > 0 && `Also: ${besidesChanges(summary).join(", ")}.`,
@@ -146,22 +177,22 @@ export function renderChanges(review: Pick<Review, "summary"> & Detailed, given:
   const access = renderAccess(review.access, summary, layout);
   const isLeading = review.access && review.access.gained.length + review.access.unknown.length > 0;
   const hasLengths = review.for_team && JSON.stringify([changes, review.output_changes]).includes('"hidden":"text"');
-  return [
-    style.bold(doesNothing(summary) ? "No changes." : totals.filter(Boolean).join(" ")),
-    lost.length > 0 && style.red(style.bold(`Data is lost with ${abridged(lost)}.`)),
-    sideEffectRows(summary, style, layout.isWhole ? Infinity : MOST_ROWS),
-    isLeading && `\n${access}\n\n${style.bold("Changes")}`,
-    changeLines(changes ?? namesOnly(summary), layout).join("\n"),
-    outputLines(review.output_changes ?? outputs.map((output) => ({ ...output, values: [] })), layout).join("\n"),
-    changes && outsideNote(changes),
-    hasLengths && style.dim(TEAM_VALUES),
-    !changes && !doesNothing(summary) && style.yellow(layout.withoutValues ?? NO_VALUES),
-    !isLeading && access,
-    summary.changes.length > 0 && renderCost(summary.cost),
-    summary.version === 1 && style.yellow(OLD_SUMMARY),
-  ]
-    .filter(Boolean)
-    .join("\n");
+  return {
+    before: [
+      style.bold(doesNothing(summary) ? "No changes." : totals.filter(Boolean).join(" ")),
+      lost.length > 0 && style.red(style.bold(`Data is lost with ${abridged(lost)}.`)),
+      sideEffectRows(summary, style, layout.isWhole ? Infinity : MOST_ROWS),
+      isLeading && access,
+    ],
+    after: [
+      changes && outsideNote(changes),
+      hasLengths && style.dim(TEAM_VALUES),
+      !changes && !doesNothing(summary) && style.yellow(layout.withoutValues ?? NO_VALUES),
+      !isLeading && access,
+      summary.changes.length > 0 && renderCost(summary.cost),
+      summary.version === 1 && style.yellow(OLD_SUMMARY),
+    ],
+  };
 }
 
 function renderSince({ code, reviewed, plan }: Since, layout: Layout): Block {

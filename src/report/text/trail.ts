@@ -4,6 +4,7 @@ import { counted, oneLine, shortened, timeOf } from "../../base/wording.ts";
 import { codeOf } from "../../engine/state.ts";
 import type { PipelineState } from "../../formats/agents.ts";
 import type { Event, JournalEntry } from "../../formats/events.ts";
+import { throughText } from "../request.ts";
 import { blocks, columns, type Style } from "./style.ts";
 
 export interface Trail {
@@ -66,9 +67,10 @@ export function gistOf(event: Event): string {
     case "question_answered":
       return `${event.id} = ${event.answer} (${event.via})`;
     case "approval_given": {
-      const { digest, approver, method, signed, emergency, words } = event.approval;
+      const { digest, approver, method, signed, emergency, words, through } = event.approval;
       const signedAt = signed && parseJson<{ at?: string }>(signed.statement)?.at;
-      const how = signedAt ? `signed by ${approver}, ${timeOf(String(signedAt))}` : method;
+      const inAdvance = through ? `, ${throughText(through)}` : "";
+      const how = signedAt ? `signed by ${approver}, ${timeOf(String(signedAt))}${inAdvance}` : method;
       return `${event.stage} ${codeOf(digest)} (${how}) ${emergency ? `EMERGENCY: ${emergency}` : words}`;
     }
     case "apply_started":

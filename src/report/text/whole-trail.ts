@@ -3,6 +3,7 @@
 import { abridged, counted, oneLine, shortened, timeOf } from "../../base/wording.ts";
 import { isEmergency, longCodeOf } from "../../engine/state.ts";
 import type { Applied, Signature, TrailEntry, TrailReport } from "../../formats/trail.ts";
+import { throughText } from "../request.ts";
 import { blocks, type Style } from "./style.ts";
 
 const SIGNS: Readonly<Record<string, string>> = { create: "+", update: "~", delete: "-", replace: "-/+" };
@@ -94,14 +95,14 @@ function ofOther(entry: Exclude<TrailEntry, Applied>, style: Style): Described {
   ];
 }
 
-function signatureText({ by, at, signed }: Signature): string {
-  return `${by}, ${signed ? "signed" : "unsigned"} ${timeOf(at)}`;
+function signatureText({ by, at, signed, through }: Signature): string {
+  return `${by}, ${signed ? "signed" : "unsigned"} ${timeOf(at)}${through ? ` ${throughText(through)}` : ""}`;
 }
 
 const COLUMNS = [
   ...["at", "kind", "stack", "outcome", "delivery", "request", "requested_by", "approved_by", "approved_at", "signed"],
   ...["approvals_required", "emergency", "reviewed_by", "applied_by", "commit", "uncommitted", "plan", "changes"],
-  ...["waivers", "passed", "verified"],
+  ...["waivers", "passed", "verified", "signed_in_advance"],
 ] as const;
 
 /** RFC 4180. Several things in one cell are parted by semicolons. */
@@ -129,6 +130,7 @@ function cellsOf(entry: TrailEntry): object {
   return {
     ...common,
     emergency: approvals.flatMap(({ emergency }) => emergency ?? []),
+    signed_in_advance: approvals.flatMap(({ by, through }) => (through ? `${by} ${throughText(through)}` : [])),
     reviewed_by: entry.reviews?.map(({ by }) => by),
     changes: entry.changes.map(({ action, address }) => `${action} ${address}`),
     waivers: [...new Set(entry.waivers.map(({ id, code }) => `${id} ${code}`))],

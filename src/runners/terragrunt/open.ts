@@ -12,6 +12,8 @@ import type { RunResult } from "../../base/system/process.ts";
 import { oneLine, shellWord, shortened } from "../../base/wording.ts";
 import type { ModuleTree } from "../../hcl/module.ts";
 import { holdsMarker, withoutMarkers } from "../../plan/outputs.ts";
+import type { OutputJson, PlanJson } from "../../plan/json.ts";
+import { withSensitiveInputs } from "../../plan/remote-states.ts";
 import { redact } from "../../plan/secrets/redact.ts";
 import { readModuleTree, readSource, sourceInPlace } from "../../stacks/module-files.ts";
 import { isOnThisMachine, runsAtInit, sensitiveValues, VARIABLE_PREFIX } from "../../stacks/source.ts";
@@ -60,6 +62,8 @@ interface Prepared {
   call: EngineCall;
   runner: Runner;
   resolved: Resolved;
+  /** The sensitive outputs that it read. */
+  secrets: unknown[];
 }
 
 export async function openUnit(context: Context, stack: WorkingStack, options = {}): Promise<Runner> {
@@ -90,13 +94,16 @@ export async function openUnit(context: Context, stack: WorkingStack, options = 
   let latest: Prepared | undefined;
 
   async function prepareAnew(): Promise<Prepared> {
-    const { result, findings } = await handOver(context, stack, ["init"], async (call, unit, seen) => {
+    const { result, findings } = await handOver(context, stack, ["init"], async (call, unit, seen, sensitive) => {
       const runner = await runnerFor(call, unit.varFiles, call);
-      const outputs = outputsUsed(unit, seen).map(([name, value]) => [name, digestOfData(value)]);
+      const used = outputsUsed(unit, seen);
+      const outputs = used.map(([name, value]) => [name, digestOfData(value)]);
+      const secrets = used.flatMap(([, value]) => (sensitive.has(value) && !holdsMarker(value) ? [value] : []));
       const digests = Object.fromEntries([...outputs, ...digestsOfCall(unit, call, stack)]);
       // Now, so that Terragrunt finds the lock file to copy back, and its hooks follow a real `init`.
       await runner.initialise();
-      return { ok: true, call, runner, resolved: { digests, env: call.env, assembled: () => assembled(call, unit) } };
+      const resolved = { digests, env: call.env, assembled: () => assembled(call, unit) };
+      return { ok: true, call, runner, resolved, secrets };
     });
     if (findings[0]) throw toolError(findings[0].code, findings[0].summary, findings[0].fix ?? "");
     latest = result;
@@ -161,7 +168,11 @@ export async function openUnit(context: Context, stack: WorkingStack, options = 
       });
       return located(result, findings);
     },
-    show: async (planFile) => (await inCopy()).show(planFile),
+    async show(planFile) {
+      const { runner, secrets } = await prepared();
+      const document = await runner.show(planFile);
+      return planFile ? withSensitiveInputs(document as PlanJson, secrets) : document;
+    },
     awaitLock: async () => (await inCopy()).awaitLock(),
     async apply(given) {
       requireNoForecast(context);
@@ -237,7 +248,7 @@ async function handOver<Result extends { ok: boolean }>(
   context: Context,
   stack: WorkingStack,
   args: string[],
-  work: (call: EngineCall, unit: Unit, seen: OutputsSeen) => Promise<Result>,
+  work: (call: EngineCall, unit: Unit, seen: OutputsSeen, sensitive: ReadonlySet<unknown>) => Promise<Result>,
 ): Promise<{ result: Result; findings: Finding[] }> {
   const unit = readUnit(context.cwd, folderOf(stack));
   const units = withDependencies(unit);
@@ -245,6 +256,7 @@ async function handOver<Result extends { ok: boolean }>(
   await requireOwnCaches(context, stack.root, units);
   for (const { folder } of units) hideCache(folder);
   const seen: OutputsSeen = new Map();
+  const sensitive = new Set<unknown>();
   const backends = new Map<string, string[]>();
   let own: Promise<Result> | undefined;
 
@@ -260,7 +272,8 @@ async function handOver<Result extends { ok: boolean }>(
       const reply =
         foreseenOutputs(context, stack.root, call, args[0] ?? "") ??
         (await readOutputs(context, { ...other, workspace: "default" }, call));
-      const outputs = Object.entries(parseJson<Record<string, { value: unknown }>>(reply.stdout ?? "") ?? {});
+      const outputs = Object.entries(parseJson<Record<string, OutputJson>>(reply.stdout ?? "") ?? {});
+      for (const [, output] of outputs) if (output.sensitive) sensitive.add(output.value);
       if (reply.code === 0) seen.set(call.cwd, Object.fromEntries(outputs.map(([name, { value }]) => [name, value])));
       return reply;
     }
@@ -271,7 +284,7 @@ async function handOver<Result extends { ok: boolean }>(
     if (own) return { code: 1 };
     const objection = objectToMocks(unit, seen, false) ?? objectToMarkers(context, unit, call);
     const handed = { ...call, args: call.args.filter((word) => word !== MARK) };
-    own = objection ? Promise.reject(objection) : work(handed, unit, seen);
+    own = objection ? Promise.reject(objection) : work(handed, unit, seen, sensitive);
     return { code: (await own).ok ? 0 : 1 };
   }
 

@@ -4,8 +4,23 @@ import type { PlanBinding, StackBinding, Target } from "../../formats/records.ts
 import { liesIn } from "../../project/paths.ts";
 import { wordsOfFiles } from "../../stacks/stack.ts";
 
-export interface ApprovalPolicy extends Omit<ApprovalRule, "directories"> {
+type Demands = Omit<ApprovalRule, "directories" | "environment" | "plan_role" | "apply_role">;
+
+export interface ApprovalPolicy extends Demands {
   notes: Finding[];
+  /** Whether what was signed before the plan was made can count. Only a pipeline's apply holds a plan against that. */
+  inAdvance?: boolean;
+}
+
+/** By name. */
+export function rulesCovering(
+  { approvers }: Config,
+  { directory = "", workspace }: Partial<StackBinding>,
+): [string, ApprovalRule][] {
+  return Object.entries(approvers).filter(
+    ([name, { directories }]) =>
+      name === workspace || directory.split("/").includes(name) || directories.some((each) => liesIn(directory, each)),
+  );
 }
 
 /**
@@ -13,17 +28,14 @@ export interface ApprovalPolicy extends Omit<ApprovalRule, "directories"> {
  * is its author's word, as a backend file's name is, so it can add a rule but never stands in for one. A pipeline's plan is always signed.
  */
 export function approvalPolicy(
-  { approvers }: Config,
+  config: Config,
   { stack, target }: { stack?: Partial<StackBinding>; target: Target },
   { change }: Pick<PlanBinding, "change">,
 ): ApprovalPolicy {
-  const { directory = "", workspace, environment } = stack ?? {};
+  const { directory = "", environment } = stack ?? {};
   const claimed = [environment, ...wordsOfFiles(stack?.backend_config)];
-  const all = target === "real" || change ? Object.entries(approvers) : [];
-  const covering = all.filter(
-    ([name, { directories }]) =>
-      name === workspace || directory.split("/").includes(name) || directories.some((each) => liesIn(directory, each)),
-  );
+  const all = target === "real" || change ? Object.entries(config.approvers) : [];
+  const covering = all.length > 0 ? rulesCovering(config, stack ?? {}) : [];
   const isUncovered = covering.length === 0 && all.length > 0;
   const holding = isUncovered ? all : [...covering, ...all.filter(([name]) => claimed.includes(name))];
   const rules = strictestOf(holding.map(([, rule]) => rule));
@@ -38,10 +50,11 @@ export function approvalPolicy(
     signed: rules.signed || change !== undefined,
     self_approval: holding.length > 0 ? rules.self_approval : change === undefined,
     notes: isUncovered ? [note] : [],
+    inAdvance: change !== undefined,
   };
 }
 
-export function strictestOf(rules: readonly Omit<ApprovalRule, "directories">[]): ApprovalPolicy {
+export function strictestOf(rules: readonly Demands[]): ApprovalPolicy {
   const limits = rules.flatMap((rule) => rule.expires_after_hours ?? []);
   // A rule that its stack's author can meet alone, such as a mild floor, has no say in who may pass the others.
   const binding = rules.filter((rule) => rule.emergency.length > 0 || needsOthers(rule));

@@ -33,7 +33,7 @@ export interface Delivered {
 export interface Origin extends Pick<PlanBinding, "change" | "requesters"> {
   /** That of the last apply on the ledger, however it ended. */
   engine?: Engine;
-  /** What only the ledger knows to be delivered. */
+  /** What only the ledger knows to be delivered. Without it, the authors are among the requesters already. */
   delivered?(reading: Reading): Promise<{ own: Delivered[]; others: Delivered[] }>;
 }
 
@@ -48,7 +48,7 @@ export async function requestersOf(
     ...(named ?? [userOf(context.env, context.cwd)]),
     ...(state.requester.kind === "person" ? [state.requester.name] : []),
   ];
-  if (named || !approvalPolicy(config, state, {}).self_approval) {
+  if (named ? delivered : !approvalPolicy(config, state, {}).self_approval) {
     const hasState = async (): Promise<boolean> => Boolean((await (await runnerOf(delivery)).identity()).state);
     people.push(...(await authorsOfChange(delivery, inputs.files, hasState, await delivered?.(delivery))));
   }

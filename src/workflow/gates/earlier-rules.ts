@@ -7,10 +7,10 @@ import { readText, withTemporaryFolder, writeAtomically } from "../../base/syste
 import { askGit, copyTree, textOf, withCopyOf } from "../../base/system/git.ts";
 import { PROTECTED } from "../../project/ledger/ledger.ts";
 import { type Repository, repositoryAt } from "../../project/ledger/repository.ts";
-import { POLICY_PATHS, WORKSPACE_FOLDER, workspacePath } from "../../project/paths.ts";
+import { POLICY_PATHS, STANDING_FOLDER, WORKSPACE_FOLDER, workspacePath } from "../../project/paths.ts";
 import { SIGNERS_FILE } from "./signatures.ts";
 
-const RULE_PATHS = ["config.yaml", "config.yml", SIGNERS_FILE, "rules", "packs"].map(
+const RULE_PATHS = ["config.yaml", "config.yml", SIGNERS_FILE, "rules", "packs", STANDING_FOLDER].map(
   (name) => `${WORKSPACE_FOLDER}/${name}`,
 );
 

@@ -55,8 +55,8 @@ export async function completeApproval(
 export async function lapsesAmong(context: Context, approvals: readonly Given[], terms: Terms): Promise<Lapse[]> {
   const lapses: Lapse[] = [];
   const counting: string[] = [];
-  const isGuarded = !terms.policy.self_approval && approvals.length > 0;
-  const barred = isGuarded ? [...terms.requesters, ...((await terms.authors?.()) ?? [])] : [];
+  const isGuarded = ({ through }: Given): boolean => !terms.policy.self_approval || through?.standing !== undefined;
+  const barred = approvals.some(isGuarded) ? [...terms.requesters, ...((await terms.authors?.()) ?? [])] : [];
   for (const approval of approvals) {
     const signer = await personBehind(context, approval, terms);
     const names = "names" in signer ? signer.names : [];
@@ -64,7 +64,7 @@ export async function lapsesAmong(context: Context, approvals: readonly Given[],
     let problem = "names" in signer ? expiryOf(approval, terms.policy, context.now()) : signer;
     if (approval.emergency) {
       problem ??= await emergencyProblem(context, approval, terms, names);
-    } else if (isGuarded && isAmong(barred, [...names, ...(await afterMailmap(context, names))])) {
+    } else if (isGuarded(approval) && isAmong(barred, [...names, ...(await afterMailmap(context, names))])) {
       const message = `${approval.approver} asked for this change or wrote a part of it, and may not approve it.`;
       const orPass = isAmong(terms.policy.emergency, names) ? ' In an emergency, add --emergency "the reason".' : "";
       problem = { code: "approval/own-change", message, remedy: remedy + orPass };
@@ -115,14 +115,19 @@ async function personBehind(
   approval: Given,
   { root, policy, gate = "validate" }: Terms,
 ): Promise<{ names: string[] } | Problem> {
+  if (approval.through && (!policy.inAdvance || approval.emergency)) {
+    const message = `The approval of ${approval.approver} was given for something else than this plan.`;
+    return { code: "approval/bad-signature", message, remedy: "Have this plan approved." };
+  }
   if (approval.signed) return verifyApproval(context, approval, { gate, root, at: context.now() });
   if (!policy.signed) return { names: [approval.approver] };
   const message = `The approval of ${approval.approver} is not signed, and here only a signature counts.`;
   return { code: "approval/unsigned", message, remedy: "Approve again, with --key FILE." };
 }
 
-/** The earlier of the approval's own expiry and the policy's, which may have been shortened since. */
-function expiryOf(approval: Given, { expires_after_hours = Infinity }: ApprovalPolicy, now: Date): Problem | undefined {
+/** The earlier of its own expiry and the policy's, which may have been shortened since. A standing one has only its own. */
+function expiryOf(approval: Given, policy: ApprovalPolicy, now: Date): Problem | undefined {
+  const { expires_after_hours = Infinity } = approval.through?.standing ? {} : policy;
   const given = Date.parse(signedAt(approval) ?? approval.at ?? now.toISOString());
   const end = Math.min(given + expires_after_hours * HOUR_MS, Date.parse(approval.expires_at ?? "") || Infinity);
   if (now.getTime() < end) return undefined;

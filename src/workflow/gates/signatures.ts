@@ -14,6 +14,7 @@ import { digestIn, filesIn, type Ledger, readEntry } from "../../project/ledger/
 import { workspacePath } from "../../project/paths.ts";
 
 export const SIGNERS_FILE = "allowed_signers";
+export const STANDING_GATE = "standing";
 
 /** What version 1 says. Other fields are passed over, so that adding one voids no signature. */
 const Statement = z.object({
@@ -54,8 +55,9 @@ export function signedAt({ signed }: Approval): string | undefined {
 
 /** A signature has its own time. The journal's is that at which it was carried in. */
 export function signatureOf(approval: Approval & { at?: string }): Signature {
-  const { approver, signed, words, emergency } = approval;
-  return { by: approver, at: signedAt(approval) ?? approval.at ?? "", signed: signed !== undefined, words, emergency };
+  const { approver, signed, words, emergency, through } = approval;
+  const at = signedAt(approval) ?? approval.at ?? "";
+  return { by: approver, at, signed: signed !== undefined, words, emergency, through };
 }
 
 /** The allowed signer who stands behind every field of an approval, or why there is none. */
@@ -102,7 +104,9 @@ export async function signaturesIn(
   const approvals: Approval[] = [];
   for (const name of filesIn(ledger, folder, `${kind}-`)) {
     const approval = readStored(StoredApproval, await readEntry(context, ledger, folder, name))?.approval;
-    if (approval?.digest === digestIn(folder) && approval.signed) approvals.push({ ...approval, method: "signature" });
+    // Whether a signature holds for another plan is worked out, and never taken from what anyone could write.
+    const isOfFolder = approval?.digest === digestIn(folder) && !approval.through;
+    if (isOfFolder && approval.signed) approvals.push({ ...approval, method: "signature" });
   }
   return approvals;
 }
@@ -117,6 +121,7 @@ export function isAmong(people: readonly string[], names: readonly string[]): bo
 }
 
 function claimsOf(approval: Approval, gate: string): Omit<Statement, "version" | "at"> {
-  const { digest, approver, words, confirmed = [], emergency, expires_at = null } = approval;
-  return { digest, gate, approver, words, confirmed, emergency, expires_at };
+  const { approver, words, confirmed = [], emergency, expires_at = null, through } = approval;
+  const { digest } = through ?? approval;
+  return { digest, gate: through?.standing ? STANDING_GATE : gate, approver, words, confirmed, emergency, expires_at };
 }

@@ -37,6 +37,22 @@ export function isOfJob(offer: Offer | undefined): offer is JobOffer {
   return offer?.base !== undefined;
 }
 
+/** It was planned against outputs that other plans have yet to give. */
+export function isForecast({ plan }: Pick<Offer, "plan">): boolean {
+  return plan.binding.change?.after !== undefined;
+}
+
+/** The plans that a forecast comes after. Undefined if the ledger lacks one. */
+export async function upstreamsOf(context: Context, ledger: Ledger, { plan }: Offer): Promise<JobOffer[] | undefined> {
+  const upstreams: JobOffer[] = [];
+  for (const { stack, digest } of plan.binding.change?.after ?? []) {
+    const upstream = await readJobOffer(context, ledger, folderFor(stack, digest));
+    if (!upstream) return undefined;
+    upstreams.push(upstream);
+  }
+  return upstreams;
+}
+
 export const REPLAN = "Run the plan pipeline again for this stack, and have the new plan signed.";
 
 export function swappedPlan(cause: string): TfgateError {

@@ -2,25 +2,24 @@
 
 import type { Context } from "../../base/context.ts";
 import { refusal, TfgateError } from "../../base/errors.ts";
-import { fetchCommit, git, withCopyOf } from "../../base/system/git.ts";
+import { askGit, fetchCommit, withCopyOf } from "../../base/system/git.ts";
 import { abridged } from "../../base/wording.ts";
 import { hidesDataLoss } from "../../checks/guards/effect.ts";
 import { policyFacts } from "../../clouds/facts.ts";
 import { requirePerson } from "../../engine/preconditions.ts";
 import { isRepeat, requirePlanApproval } from "../../engine/rules/gates.ts";
+import type { Approval } from "../../formats/records.ts";
 import {
   entryFor,
-  fetched,
   fetchLedger,
   filesIn,
-  foldersOf,
-  isClaimed,
   isRevoked,
   isSpent,
+  type JobLedger,
   type Ledger,
-  ledgerOn,
   readLedger,
   WITHDRAWN,
+  waitingBefore,
 } from "../../project/ledger/ledger.ts";
 import { repositoryAt } from "../../project/ledger/repository.ts";
 import { append } from "../../project/ledger/write.ts";
@@ -35,11 +34,14 @@ import {
 } from "../../report/review.ts";
 import { changedFiles } from "../../stacks/snapshot.ts";
 import { requireWords } from "../delivery/record.ts";
+import { withRulesOf } from "../gates/earlier-rules.ts";
 import { completeApproval, lapsesAmong } from "../gates/lapses.ts";
 import { type Assent, plainApproval } from "../gates/plan-approvals.ts";
 import { requestOf } from "../gates/request.ts";
 import { isSameName } from "../gates/signatures.ts";
 import { criteriaOf } from "../status.ts";
+import { passOverHidden } from "./alike.ts";
+import { hasSignatures, isOfSameRequest, signedInAdvance } from "./in-advance.ts";
 import {
   differingInputs,
   isEmpty,
@@ -51,7 +53,7 @@ import {
   readJobOffer,
   swappedPlan,
 } from "./offer.ts";
-import { approvalsOf, type Tally, tallyOf, withJudges } from "./tally.ts";
+import { approvalsOf, type Tally, tallyOf, tallyOfOffer, withJudges } from "./tally.ts";
 
 export interface Revocation {
   /** Whose approval. By default, everyone's. */
@@ -66,6 +68,8 @@ export function viewOfOffer(offer: Offer): OfferView {
   const { var_files = [], ...plan } = reviewOf(dossier, offer.plan);
   return {
     ...{ stack, code, digest, commit, base, generated },
+    request_number: binding.change?.request,
+    after: binding.change?.after?.map((each) => each.stack),
     requesters: binding.requesters ?? [],
     request: requestOf(state),
     var_files,
@@ -76,35 +80,39 @@ export function viewOfOffer(offer: Offer): OfferView {
   };
 }
 
-function statusOfOffer(ledger: Ledger, offer: Offer, { counting, lapses, required, missing }: Tally): OfferStatus {
+export function statusOfOffer(ledger: Ledger, offer: Offer, tally: Tally): OfferStatus {
+  const { counting, lapses, notes, required, missing } = tally;
+  const needsNobody = isOfJob(offer) && isEmpty(offer);
   const emergency = counting.find((approval) => approval.emergency);
   return {
     ...viewOfOffer(offer),
-    approvals_required: required,
-    approvals_missing: missing,
+    approvals_required: needsNobody ? 0 : required,
+    approvals_missing: needsNobody ? 0 : missing,
     approved_by: [...new Set(counting.map(({ approver }) => approver))],
     ...(emergency?.emergency && { emergency: { by: emergency.approver, reason: emergency.emergency } }),
-    lapses: lapses.map(({ message }) => message),
+    in_advance: counting.flatMap(({ approver: by, through }) => (through ? { by, through } : [])),
+    lapses: [...new Set([...lapses.map(({ message }) => message), ...notes])],
     spent: isSpent(ledger, offer.folder),
   };
 }
 
 export async function describeOffer(context: Context, ledger: Ledger, offer: Offer): Promise<OfferStatus> {
-  const tally = await withJudges(context, { ledger, offer }, (judges) => tallyOf(context, ledger, offer, judges));
+  const tally = await withJudges(context, { ledger, offer }, (judges) =>
+    tallyOfOffer(context, { ledger, offer, judges }),
+  );
   const since = isOfJob(offer) ? await sinceEarlierOffer(context, ledger, offer) : undefined;
   return { ...statusOfOffer(ledger, offer, tally), since };
 }
 
-/** An earlier plan of the same request is one whose commit this one's follows. The last that was signed, or else the last. */
+/** Of the same request, or of a commit that this one's follows. The last that was signed, or else the last. */
 async function sinceEarlierOffer(context: Context, ledger: Ledger, offer: JobOffer): Promise<Since | undefined> {
-  const folders = foldersOf(ledger, offer.stack);
-  const before = folders.slice(0, folders.indexOf(offer.folder));
-  const waiting = before.slice(before.findLastIndex((folder) => isClaimed(ledger, folder)) + 1).reverse();
-  const isSigned = (folder: string): boolean => filesIn(ledger, folder, "approval-").length > 0;
-  const own = (await git(context, ["rev-list", offer.commit, `^${offer.base}`])).split("\n");
+  const waiting = waitingBefore(ledger, offer);
+  const isSigned = (folder: string): boolean => hasSignatures(ledger, folder);
+  const own = (await askGit(context, context.cwd, "rev-list", offer.commit, `^${offer.base}`))?.split("\n") ?? [];
+  const hasRequest = offer.plan.binding.change?.request !== undefined;
   for (const folder of [...waiting.filter(isSigned), ...waiting.filter((each) => !isSigned(each))]) {
     const earlier = await readJobOffer(context, ledger, folder);
-    if (!earlier || !own.includes(earlier.commit)) continue;
+    if (!earlier || !(hasRequest ? isOfSameRequest(earlier, offer) : own.includes(earlier.commit))) continue;
     const { code, dossier, plan } = earlier;
     const files = changedFiles(dossier.files, offer.dossier.files);
     return {
@@ -119,15 +127,19 @@ async function sinceEarlierOffer(context: Context, ledger: Ledger, offer: JobOff
   return undefined;
 }
 
+async function fetchedOffer(context: Context, code: string): Promise<{ ledger: JobLedger; offer: Offer }> {
+  const ledger = await fetchLedger(context);
+  return { ledger, offer: await offerByCode(context, ledger, code) };
+}
+
 /** The summary belongs to the digest; and the inputs that a pipeline's digest names are those of the commit. */
 export async function verifiedOffer(context: Context, code: string): Promise<{ ledger: Ledger; offer: Offer }> {
-  const ledger = await ledgerOn(await fetched(context), ["fetched"]);
-  const offer = await offerByCode(context, ledger, code);
+  const { ledger, offer } = await fetchedOffer(context, code);
   if (!isOfJob(offer)) return { ledger, offer };
   const { commit } = offer;
   await fetchCommit(context, commit);
   const differing = await withCopyOf(context, { commit }, async (root) => differingInputs(context, root, offer));
-  if (differing.length === 0) return { ledger: await fetchLedger(context), offer };
+  if (differing.length === 0) return { ledger, offer };
   throw swappedPlan(`The plan ${offer.code} was not made from the commit that it names: ${abridged(differing)}.`);
 }
 
@@ -142,9 +154,11 @@ export async function signOffer(outer: Context, options: Assent & { code: string
   requirePlanApproval(offer.plan, plain);
   return withJudges(context, { ledger, offer }, async (judges) => {
     const [now, then] = judges;
-    const tally = await tallyOf(context, ledger, offer, judges);
-    const others = tally.counting;
-    if (others.some((given) => isRepeat(plain, given))) return statusOfOffer(ledger, offer, tally);
+    const statusOn = async (latest: Ledger): Promise<OfferStatus> =>
+      statusOfOffer(latest, offer, await tallyOfOffer(context, { ledger: latest, offer, judges }));
+    // Whoever signed in advance can still sign this very plan, which the apply job may ask for.
+    const { counting: others } = await tallyOf(context, ledger, offer, judges);
+    if (others.some((given) => isRepeat(plain, given))) return statusOn(ledger);
     const approval = await completeApproval(outer, plain, { terms: now, others, key: options.key });
     const [lapse] = then ? await lapsesAmong(context, [approval], then) : [];
     if (lapse) throw new TfgateError("refused", { ...lapse, remedy: `That was so when the plan was made. ${REPLAN}` });
@@ -153,8 +167,7 @@ export async function signOffer(outer: Context, options: Assent & { code: string
       files: { [`${offer.folder}/${entryFor("approval", approval)}`]: { version: 1, approval } },
     });
     // Others may have signed meanwhile.
-    const latest = await readLedger(await repositoryAt(context, context.cwd));
-    return statusOfOffer(latest, offer, await tallyOf(context, latest, offer, judges));
+    return statusOn(await readLedger(await repositoryAt(context, context.cwd)));
   });
 }
 
@@ -162,16 +175,16 @@ export async function signOffer(outer: Context, options: Assent & { code: string
 export async function revokeOffer(
   outer: Context,
   options: Revocation & { code: string },
-): Promise<{ revoked: string[] }> {
+): Promise<{ revoked: string[]; request_number?: number }> {
   requirePerson(outer.actor, "revoke an approval");
   const context = atRoot(outer);
-  const ledger = await ledgerOn(await fetched(context), ["fetched"]);
-  const offer = await offerByCode(context, ledger, options.code);
+  const { ledger, offer } = await fetchedOffer(context, options.code);
   requireWaiting(ledger, offer);
-  const standing = (await approvalsOf(context, ledger, offer)).filter((each) => !isRevoked(ledger, offer.folder, each));
+  const own = (await approvalsOf(context, ledger, offer)).filter((each) => !isRevoked(ledger, offer.folder, each));
+  const standing = [...own, ...(isOfJob(offer) ? await possibleInAdvance(context, ledger, offer) : [])];
   const meant = standing.filter((each) => isSameName(each.approver, options.approver ?? each.approver));
   if (meant.length === 0) {
-    const names = abridged(standing.map(({ approver }) => approver));
+    const names = abridged([...new Set(standing.map(({ approver }) => approver))]);
     const remedy = names ? `With --approver, name one of: ${names}.` : "There is nothing to take back.";
     throw refusal("approval/missing", `The plan has no approval of ${options.approver ?? "anyone"}.`, remedy);
   }
@@ -181,7 +194,16 @@ export async function revokeOffer(
     files: Object.fromEntries(meant.map((approval) => [`${offer.folder}/${entryFor("revoked", approval)}`, record])),
     recheck: (latest) => requireWaiting(latest, offer),
   });
-  return { revoked: meant.map(({ approver }) => approver) };
+  const revoked = [...new Set(meant.map(({ approver }) => approver))];
+  return { revoked, request_number: offer.plan.binding.change?.request };
+}
+
+/** All that the apply job might count. */
+async function possibleInAdvance(context: Context, ledger: JobLedger, offer: JobOffer): Promise<Approval[]> {
+  return withRulesOf(context, ledger.protected, async (root) => {
+    const inquiry = { ledger, offer, roots: [root], judgeHidden: passOverHidden };
+    return (await signedInAdvance(context, inquiry)).approvals;
+  });
 }
 
 export function requireWaiting(ledger: Ledger, offer: Offer): void {

@@ -11,11 +11,15 @@ import { withRulesOf } from "../gates/earlier-rules.ts";
 import { type Lapse, lapsesAmong, type Terms, withoutLapsed } from "../gates/lapses.ts";
 import { peopleIn } from "../gates/people.ts";
 import { signaturesIn } from "../gates/signatures.ts";
+import { byDigests, type HiddenJudge } from "./alike.ts";
+import { signedInAdvance } from "./in-advance.ts";
 import { isOfJob, type JobOffer, type Offer, swappedPlan } from "./offer.ts";
 
 export interface Tally {
   counting: Approval[];
   lapses: Lapse[];
+  /** Why what was signed in advance does not hold for this plan. */
+  notes: string[];
   required: number;
   missing: number;
 }
@@ -66,14 +70,39 @@ async function authorsOf(context: Context, mainline: string, { base, commit, dos
 }
 
 /** Revoked ones too. */
-export async function approvalsOf(context: Context, ledger: Ledger, { folder, plan }: Signable): Promise<Approval[]> {
-  const given = await signaturesIn(context, ledger, folder);
+export async function approvalsOf(context: Context, ledger: Ledger, offer: Signable): Promise<Approval[]> {
+  return confirming(await signaturesIn(context, ledger, offer.folder), offer);
+}
+
+function confirming(given: readonly Approval[], { plan }: Signable): Approval[] {
   return given.filter(({ confirmed }) => plan.data_stores.every((address) => confirmed?.includes(address)));
 }
 
+/** Where a pipeline's plan lacks signatures of its own, those that were given in advance count too. */
+export async function tallyOfOffer(
+  context: Context,
+  { ledger, offer, judges }: { ledger: Ledger; offer: Offer; judges: Judges },
+  judgeHidden: HiddenJudge = byDigests,
+): Promise<Tally> {
+  const own = await tallyOf(context, ledger, offer, judges);
+  if (own.missing === 0 || !isOfJob(offer) || offer.plan.binding.failing) return own;
+  const roots = judges.map(({ root }) => root);
+  const { approvals, notes } = await signedInAdvance(context, { ledger, offer, roots, judgeHidden });
+  const all = approvals.length > 0 ? await tallyOf(context, ledger, offer, judges, approvals) : own;
+  const isNews = ({ code, approval }: Lapse): boolean =>
+    !approval.through || (all.missing > 0 && code !== "approval/same-person");
+  return { ...all, lapses: all.lapses.filter(isNews), notes: all.missing > 0 ? notes : [] };
+}
+
 /** An emergency approval counts only where the others are not enough. */
-export async function tallyOf(context: Context, ledger: Ledger, offer: Signable, judges: Judges): Promise<Tally> {
-  const given = await approvalsOf(context, ledger, offer);
+export async function tallyOf(
+  context: Context,
+  ledger: Ledger,
+  offer: Signable,
+  judges: Judges,
+  inAdvance: readonly Approval[] = [],
+): Promise<Tally> {
+  const given = [...(await approvalsOf(context, ledger, offer)), ...confirming(inAdvance, offer)];
   const lapses: Lapse[] = given
     .filter((approval) => isRevoked(ledger, offer.folder, approval))
     .map((approval) => {
@@ -86,5 +115,5 @@ export async function tallyOf(context: Context, ledger: Ledger, offer: Signable,
   const ordinary = counting().filter(({ emergency }) => !emergency);
   const isEnough = stillMissing(ordinary, required, offer.plan) === 0;
   const counted = isEnough ? ordinary : counting().filter(({ emergency }) => emergency || !offer.plan.binding.failing);
-  return { counting: counted, lapses, required, missing: stillMissing(counted, required, offer.plan) };
+  return { counting: counted, lapses, notes: [], required, missing: stillMissing(counted, required, offer.plan) };
 }

@@ -7,6 +7,7 @@ import { type ModuleNode, nodesOf } from "../../hcl/module.ts";
 import type { Values } from "../../hcl/stack-view.ts";
 import { requirePlan } from "../../plan/json.ts";
 import { runsOf } from "../../plan/runs.ts";
+import { effectOf } from "../../plan/sameness.ts";
 import { viewOfPlan } from "../../plan/view.ts";
 import { localPath } from "../../project/paths.ts";
 import { sourceOfStack } from "../../runners/runners.ts";
@@ -19,7 +20,7 @@ import { type Delivery, forTheRecord } from "../delivery/delivery.ts";
 import { planFiles, saveDossier } from "../delivery/plan-files.ts";
 import type { Reading } from "../delivery/reading.ts";
 import { snapshotOf } from "../delivery/snapshot.ts";
-import { bindingOf, fetchedCodeOf, stackOf, workingStackOf } from "../delivery/stack.ts";
+import { bindingOf, fetchedCodeOf, runnerOf, stackOf, workingStackOf } from "../delivery/stack.ts";
 import { approvalPolicy } from "../gates/approval-policy.ts";
 import { type Origin, requestersOf } from "../gates/authors.ts";
 import { emergencyObstacle } from "../gates/emergency.ts";
@@ -83,7 +84,11 @@ export async function offerPlan(delivery: Delivery, assessed: Assessed, origin: 
     values: digestOfData(values),
     planned_at: context.now().toISOString(),
     requesters: await requestersOf(delivery, inputs, origin),
-    change,
+    change: change && {
+      ...change,
+      providers: await providersOf(delivery),
+      effect: { key: keyedDigest(record.key, "key"), digest: keyedDigest(record.key, digestOfEffect(planJson)) },
+    },
     shared: teamView?.shared,
     failing: held?.findings.map(({ code, address }) => ({ code, address })),
   };
@@ -106,6 +111,17 @@ export async function offerPlan(delivery: Delivery, assessed: Assessed, origin: 
   });
   if (teamView) await shareOffer(delivery, digest, teamView);
   return obstacle;
+}
+
+/** A stack need not have a lock file, which would tell. */
+async function providersOf(reading: Reading): Promise<string[]> {
+  const { providers } = await (await runnerOf(reading)).fetch();
+  return providers.map(({ address, version }) => `${address} ${version}`).sort();
+}
+
+/** Not keyed, so it is for comparing, and never stored. */
+export function digestOfEffect(planJson: unknown): string {
+  return digestOfData(effectOf(requirePlan(planJson)));
 }
 
 // All that the apply of a plan can read, which is what its approval must cover.

@@ -9,7 +9,7 @@ import type { Event, Fact } from "../../formats/events.ts";
 import { isShared, loadConfig } from "../../project/config.ts";
 import { replay } from "../../project/journal/replay.ts";
 import { journalPath } from "../../project/journal/snapshot.ts";
-import { entryFor, fetched, folderFor, PROTECTED, WITHDRAWN } from "../../project/ledger/ledger.ts";
+import { entryFor, fetched, folderFor, WITHDRAWN } from "../../project/ledger/ledger.ts";
 import { type Addition, keep, sendKept } from "../../project/ledger/write.ts";
 import { makeLocalFolder } from "../../project/paths.ts";
 import { nameOfStack } from "../../stacks/stack.ts";
@@ -36,9 +36,7 @@ export async function exchange(context: Context, patienceMs = PATIENCE_MS): Prom
     const signal = AbortSignal.any([context.signal, timeout]);
     // Stacks that are planned side by side would fetch into one ref at once.
     const lock = makeLocalFolder(context.cwd, "ledger-lock");
-    // A pattern, since the remote's HEAD may name no branch.
-    const mainline = `+HEAD*:${PROTECTED}*`;
-    await withLock(lock, async () => sendKept(await fetched({ ...context, signal }, mainline)), { signal });
+    await withLock(lock, async () => sendKept(await fetched({ ...context, signal })), { signal });
     return true;
   } catch (error) {
     context.signal.throwIfAborted();

@@ -118,9 +118,8 @@ export async function factsOfUnended({ context, ledger }: Archive, folder: strin
   const facts = factsIn(offer?.journal ?? "");
   const last = facts.at(-1);
   if (!last || !claim) return [];
-  const approvals = (await signaturesIn(context, ledger, folder)).filter(
-    (approval) => !isRevoked(ledger, folder, approval),
-  );
+  const approvals =
+    claim.approvals ?? (await signaturesIn(context, ledger, folder)).filter((each) => !isRevoked(ledger, folder, each));
   const events: Fact["event"][] = [
     ...approvals.map((approval) => ({ type: "approval_given", stage: "validate", approval }) as const),
     { type: "apply_started", digest: digestIn(folder) },

@@ -14,6 +14,7 @@ import type { RulesAt } from "../gates/earlier-rules.ts";
 import { lapsesAmong, withoutLapsed } from "../gates/lapses.ts";
 import { merged } from "./applies.ts";
 import { type Archive, copiesIn, journalIn } from "./copies.ts";
+import { faultInAdvance } from "./in-advance.ts";
 import { appliesOf, factsIn, factsOfUnended, type Summarised } from "./summarise.ts";
 
 const FIND_OUT = "Find out how it came to be applied, and have what it changed reviewed.";
@@ -63,6 +64,13 @@ export async function faultsOfApply(context: Context, summarised: Summarised, ru
   let counting = standing.filter(({ method }) => method === "terminal" || method === "signature");
   let required = plan.approvals_required;
   const problems: Problem[] = [];
+  for (const approval of counting.filter(({ through }) => through)) {
+    const fault = await faultInAdvance(context, applied, approval, rulesAt);
+    if (!fault) continue;
+    const message = `The approval of ${approval.approver} was given in advance, and did not cover this plan: ${fault}.`;
+    problems.push({ code: "approval/not-covered", message, remedy: FIND_OUT });
+    counting = counting.filter((each) => each !== approval);
+  }
   for (const moment of momentsOf(applied, binding.change?.base)) {
     const { root } = await rulesAt(moment);
     const config = await loadConfig(root).catch((error: unknown) => asTfgateError(error));

@@ -1,6 +1,7 @@
 /** What waits for the person who asks: plans and waivers to sign, their own plan to apply, and open emergencies. */
 
 import type { Context } from "../../base/context.ts";
+import { isTfgateError } from "../../base/errors.ts";
 import { readText } from "../../base/system/files.ts";
 import { isExpired } from "../../checks/policies/waivers.ts";
 import {
@@ -22,9 +23,11 @@ import { workspacePath } from "../../project/paths.ts";
 import { waiverScope } from "../../report/text/findings.ts";
 import { nameOfStack } from "../../stacks/stack.ts";
 import { approvalPolicy } from "../gates/approval-policy.ts";
+import { mainlineOf } from "../gates/earlier-rules.ts";
 import { isAmong, isSameName, SIGNERS_FILE } from "../gates/signatures.ts";
-import { holdsPlan, isEmpty, type Offer, openOffer } from "../offers/offer.ts";
-import { approvalsOf } from "../offers/tally.ts";
+import { mayHaveInAdvance } from "../offers/in-advance.ts";
+import { holdsPlan, isEmpty, type Offer, openOffer, readJobOffer } from "../offers/offer.ts";
+import { approvalsOf, tallyOfOffer, withJudges } from "../offers/tally.ts";
 import { termsFor } from "../waivers/sign.ts";
 import { standingOf } from "../waivers/standing.ts";
 import { appliesFrom } from "./applies.ts";
@@ -104,7 +107,7 @@ async function waitingPlans(archive: Archive, me: Me): Promise<Waiting[]> {
   const candidates = new Map<string, { brief: Brief; given: Approval[] }>();
   for (const brief of await openOffers(archive)) {
     const given = (await approvalsOf(context, ledger, brief)).filter((each) => !isRevoked(ledger, brief.folder, each));
-    candidates.set(brief.plan.digest, { brief, given });
+    candidates.set(brief.plan.digest, { brief, given: [...given, ...(await givenInAdvance(archive, brief))] });
   }
   for (const { id } of (await listOpen(root)).filter(({ gate, target }) => gate && target === "real")) {
     const state = await readState(root, id);
@@ -138,6 +141,17 @@ async function waitingPlans(archive: Archive, me: Me): Promise<Waiting[]> {
   });
 }
 
+/** Nobody is asked again for what they have signed already. Where that cannot be told, they are. */
+async function givenInAdvance({ context, ledger }: Archive, brief: Brief): Promise<Approval[]> {
+  if (!brief.plan.binding.change || !mayHaveInAdvance(context.cwd, ledger, brief)) return [];
+  const [offer, mainline] = [await readJobOffer(context, ledger, brief.folder), await mainlineOf(context)];
+  if (!offer || !mainline) return [];
+  const tally = await withJudges(context, { ledger: { ...ledger, protected: mainline }, offer }, (judges) =>
+    tallyOfOffer(context, { ledger, offer, judges }),
+  ).catch((error: unknown) => (isTfgateError(error) ? undefined : Promise.reject(error)));
+  return tally?.counting ?? [];
+}
+
 /** Of each stack, those since its last apply, and of each request the newest. */
 async function openOffers({ context, ledger }: Archive): Promise<Brief[]> {
   const byStack = new Map<string, string[]>();
@@ -166,7 +180,7 @@ async function openOffers({ context, ledger }: Archive): Promise<Brief[]> {
   });
   const oldest = new Date(context.now().getTime() - OLDEST_OFFER_MS).toISOString();
   const requestOf = ({ stack, id, plan: { binding } }: Brief): string =>
-    `${stack} ${binding.change ? binding.requesters : id}`;
+    `${stack} ${binding.change ? (binding.change.request ?? binding.requesters) : id}`;
   const newest = new Map([...said.values()].flat().map((brief) => [requestOf(brief), brief]));
   return [...newest.values()].filter((brief) => !brief.isEmpty && brief.plan.binding.planned_at > oldest);
 }

@@ -14,7 +14,6 @@ import type { Archive } from "./copies.ts";
 /** No stack has this name. */
 export const WAIVERS = "/waivers";
 export const WAIVER_GATE = "waiver";
-export const ENDED = "ended.json";
 
 const FILE = `${WORKSPACE_FOLDER}/waivers.yaml`;
 const DAY_MS = 86_400_000;

@@ -7,14 +7,14 @@ import { longCodeOf } from "../../engine/state.ts";
 import type { Approval } from "../../formats/records.ts";
 import type { Waiver } from "../../formats/waivers.ts";
 import { isShared, loadConfig } from "../../project/config.ts";
-import { entryFor, folderFor } from "../../project/ledger/ledger.ts";
+import { ENDED, entryFor, folderFor } from "../../project/ledger/ledger.ts";
 import type { Addition } from "../../project/ledger/write.ts";
 import type { WaiverStatus } from "../../report/review.ts";
 import { completeApproval, type Terms } from "../gates/lapses.ts";
 import { type Assent, plainApproval } from "../gates/plan-approvals.ts";
 import { type Archive, openArchive } from "../trail/copies.ts";
 import { record } from "../trail/record.ts";
-import { ENDED, WAIVERS } from "../trail/waivers.ts";
+import { WAIVERS } from "../trail/waivers.ts";
 import { policyOfWaivers } from "./in-force.ts";
 import { standingOf, termsOfWaiver } from "./standing.ts";
 

@@ -5,13 +5,13 @@ import { readText } from "../../base/system/files.ts";
 import type { Approval } from "../../formats/records.ts";
 import type { Waiver } from "../../formats/waivers.ts";
 import { cached } from "../../project/cache.ts";
-import { filesIn, folderFor } from "../../project/ledger/ledger.ts";
+import { ENDED, filesIn, folderFor } from "../../project/ledger/ledger.ts";
 import { workspacePath } from "../../project/paths.ts";
 import type { ApprovalPolicy } from "../gates/approval-policy.ts";
 import { lapsesAmong, type Terms, withoutLapsed } from "../gates/lapses.ts";
 import { SIGNERS_FILE, signaturesIn } from "../gates/signatures.ts";
 import type { Archive } from "../trail/copies.ts";
-import { ENDED, WAIVER_GATE, WAIVERS } from "../trail/waivers.ts";
+import { WAIVER_GATE, WAIVERS } from "../trail/waivers.ts";
 
 export interface Standing {
   counting: Approval[];

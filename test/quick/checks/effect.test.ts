@@ -3,9 +3,9 @@ import { doesAsShown, doesNothing, hidesDataLoss } from "../../../src/checks/gua
 import { policyFacts } from "../../../src/clouds/facts.ts";
 import { PlanSummary } from "../../../src/formats/plan-summary.ts";
 import { capped } from "../../../src/mcp/replies.ts";
-import { renderComment } from "../../../src/report/markdown.ts";
+import { renderComment } from "../../../src/report/comment/plans.ts";
 import { guard } from "../../../src/workflow/guard.ts";
-import { change, created, deleted, planOf } from "../../support/plans.ts";
+import { change, created, deleted, planOf, UNSIGNED } from "../../support/plans.ts";
 import { createProject } from "../../support/project.ts";
 
 const project = createProject({ ".tfgate/config.yaml": "" });
@@ -83,9 +83,8 @@ test("no limit drops an action: as text, JSON or SARIF, in a comment or in an MC
   const entry = (stack, summary) => ({
     stack,
     offer: {
-      code: "c",
-      approvals_required: 1,
-      criteria: [],
+      ...UNSIGNED,
+      stack,
       plan: { ...dossier, summary, identity: { accounts: {} } },
     },
   });

@@ -2,13 +2,14 @@ import { readdirSync, statSync } from "node:fs";
 import fc from "fast-check";
 import { fromMarkdown } from "mdast-util-from-markdown";
 import { describe, expect, test } from "vitest";
-import { parse } from "yaml";
-import { forgeOf } from "../../../src/ci/forge.ts";
-import { COMMENT_MARKER, renderComment } from "../../../src/report/markdown.ts";
+import { parse, parseAllDocuments } from "yaml";
+import { forgeOf, forgeVariablesFor } from "../../../src/ci/forge.ts";
+import { COMMENT_MARKER, renderComment } from "../../../src/report/comment/plans.ts";
 import { requireTool } from "../../../src/toolchain/locate.ts";
 import { init } from "../../../src/workflow/init.ts";
 import { startForge } from "../../support/forge.ts";
 import { gitIn } from "../../support/git.ts";
+import { UNSIGNED } from "../../support/plans.ts";
 import { createProject, runProgram } from "../../support/project.ts";
 
 async function initialised(ci, files) {
@@ -24,14 +25,53 @@ test("the GitHub workflows pass actionlint, hold least permissions, and put no e
   const workflows = readdirSync(project.path(".github/workflows")).map((name) =>
     parse(project.read(`.github/workflows/${name}`)),
   );
-  expect(workflows.map(({ permissions }) => permissions)).toEqual([{}, {}, {}]);
+  expect(workflows.map(({ permissions }) => permissions)).toEqual([{}, {}, {}, {}]);
   expect(workflows[0].on.push).toEqual({ branches: ["trunk"] });
   const jobs = workflows.flatMap((workflow) => Object.entries(workflow.jobs));
   const those = (holds) => jobs.filter(([, job]) => holds(job)).map(([name]) => name);
-  expect(those(({ permissions }) => permissions.contents === "write")).toEqual(["apply", "publish"]);
+  expect(those(({ permissions }) => permissions.contents === "write")).toEqual(["environments", "apply", "publish"]);
   expect(those(({ permissions }) => permissions["id-token"])).toEqual(["apply", "drift", "plan"]);
-  expect(those((job) => JSON.stringify(job).includes("secrets."))).toEqual(["apply"]);
+  expect(those((job) => JSON.stringify(job).includes("secrets.TFGATE_PLAN_KEY"))).toEqual(["apply"]);
+  expect(those(({ permissions }) => permissions.statuses)).toEqual(["publish", "status"]);
+  expect(workflows[3].on).toHaveProperty("merge_group");
+  const actions = jobs.flatMap(([, { steps }]) => steps.flatMap(({ uses }) => uses ?? []));
+  expect(actions.filter((action) => !/@[\da-f]{40}$/.test(action))).toEqual([]);
   expect(those(({ steps }) => steps.some(({ run }) => run?.includes("{{")))).toEqual([]);
+});
+
+test("on GitLab each environment gets an apply job, after those that it depends on", async () => {
+  const config = `approvers: { net: { environment: shared }, app: { environment: live/eu }, idle: { environment: spare } }
+stacks: [{ directory: app, depends_on: [net] }]`;
+  const project = await initialised("gitlab", { ".tfgate/config.yaml": config, "app/main.tf": "", "net/main.tf": "" });
+  const [header, jobs] = parseAllDocuments(project.read(".gitlab/tfgate.yml"), { logLevel: "silent" }).map((each) =>
+    each.toJS(),
+  );
+  expect(Object.keys(header.spec.inputs)).toEqual(["stacks", "allow_destroy", "restore"]);
+  const applying = Object.entries(jobs).filter(([, job]) => job.extends === ".tfgate-apply");
+  expect(applying.map(([name, { environment, needs }]) => [name, environment, needs])).toEqual([
+    ["tfgate-apply", "tfgate-apply", undefined],
+    ["tfgate-apply-shared", "shared", undefined],
+    ["tfgate-apply-live/eu", "live/eu", ["tfgate-apply-shared"]],
+    ["tfgate-apply-spare", "spare", undefined],
+  ]);
+  expect(jobs[".tfgate-apply"].variables.TFGATE_ENVIRONMENTS).toBe("tfgate-apply shared live/eu spare");
+});
+
+test("a person's token goes only to the public forge that origin lies on", () => {
+  const env = { GH_TOKEN: "hub", GITLAB_TOKEN: "lab" };
+  const of = (origin) => Object.values(forgeVariablesFor(origin, env)).join(" ");
+  for (const origin of [
+    "git@github.com:team/infra.git",
+    "https://me@github.com/team/infra",
+    "ssh://git@github.com/team/infra/",
+  ])
+    expect(of(origin)).toBe("https://api.github.com team/infra hub");
+  expect(of("https://gitlab.com/a/b/c.git")).toBe("https://gitlab.com/api/v4 a%2Fb%2Fc lab");
+  expect(["https://github.com.example.com/a/b", "https://example.com/github.com/a", "/srv/repo"].map(of)).toEqual([
+    "",
+    "",
+    "",
+  ]);
 });
 
 test("init keeps what is there, and keeps the plan key out of git", async () => {
@@ -56,11 +96,14 @@ function offered(stack, count, action = "update") {
     findings: changes.map(({ address }) => ({ code: "policy/x", severity: "warning", summary: address })),
     ...{ unchecked: [], team_guards: [], data_stores: [], files: {} },
   };
-  return { stack, offer: { code: "0123456789abcdef", approvals_required: 1, criteria: [], plan } };
+  return { stack, offer: { ...UNSIGNED, stack, plan } };
 }
 
 describe.each(["github", "gitlab"])("on %s", (name) => {
-  const commentsOf = ({ env }) => forgeOf(createProject().context({ env })).comments;
+  const commentsOf = ({ env }) => {
+    const { comment, request, mostBytes } = forgeOf(createProject().context({ env }));
+    return { keep: (marker, body) => comment(request, body, marker), mostBytes };
+  };
 
   test("one comment is kept up to date, on any page, and nobody else's is touched", async () => {
     const forge = await startForge(name);

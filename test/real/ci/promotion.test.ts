@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { renderComment } from "../../../src/report/markdown.ts";
+import { renderComment } from "../../../src/report/comment/plans.ts";
 import { dataResource, VERSIONS } from "../../support/flow.ts";
 import { createPipeline, localBackend } from "../../support/pipeline.ts";
 import { temporaryFolder } from "../../support/project.ts";

@@ -1,28 +1,13 @@
-import { spawn } from "node:child_process";
 import { rmSync } from "node:fs";
-import { expect, onTestFinished, test, vi } from "vitest";
-import { requireTool } from "../../../src/toolchain/locate.ts";
+import { expect, test } from "vitest";
 import { examineStack } from "../../../src/workflow/delivery/settle-stack.ts";
 import { plan } from "../../../src/workflow/plan.ts";
 import { byHand, LOCK } from "../../support/by-hand.ts";
 import { createFlow, dataResource, designFor, VERSIONS } from "../../support/flow.ts";
+import { startMoto } from "../../support/moto.ts";
 
 const LOCAL = 'terraform {\n  required_version = ">= 1.6"\n  backend "local" {}\n}\n';
 const selecting = (name) => ({ env: { TF_WORKSPACE: name } });
-
-async function startMoto(flow) {
-  const moto = spawn(requireTool(flow.env, "moto_server"), ["-H", "127.0.0.1", "-p", "0"], { env: flow.env });
-  onTestFinished(() => void moto.kill());
-  let said = "";
-  moto.stderr.on("data", (text) => {
-    said += text;
-  });
-  const [url] = await vi.waitUntil(() => /http:\/\/127\.0\.0\.1:\d+/.exec(said), { timeout: 60_000 });
-  const keys = { AWS_ACCESS_KEY_ID: "test", AWS_SECRET_ACCESS_KEY: "test" };
-  Object.assign(flow.env, { ...keys, AWS_ENDPOINT_URL: url, AWS_REGION: "us-east-1" });
-  await fetch(`${url}/states`, { method: "PUT" });
-  return async () => (await (await fetch(`${url}/states`)).text()).match(/(?<=<Key>)[^<]+/g);
-}
 
 test.each(["tofu", "terraform"])("%s: a local backend whose only state is the selected workspace's", async (engine) => {
   const flow = createFlow({ "stack/main.tf": [LOCAL, dataResource("a")].join("\n") });
@@ -65,7 +50,8 @@ resource "random_id" "a" {
 }
 `,
   });
-  const keys = await startMoto(flow);
+  const { env, keys } = await startMoto(flow.env);
+  Object.assign(flow.env, env);
   await byHand(flow, "terraform", "init");
   await byHand(flow, "terraform", "workspace", "new", "staging");
   await byHand(flow, "terraform", "apply", "-auto-approve");
