@@ -52,13 +52,13 @@ export interface PlanOrder {
 export type Planned = PlannedStack & { json?: PlanJson };
 
 export function planStack(context: Context, order: PlanOrder): Promise<Planned> {
-  const { ledger, stack, isAgain, sandbox } = order;
+  const { change, stack, isAgain, sandbox } = order;
   const work = (within: Context): Promise<Planned> => planInDelivery(within, order);
   const withItsRole = async (): Promise<Planned> =>
     isAgain || sandbox
       ? work(context)
       : withRole(context, { config: await loadConfig(context.cwd), stack, purpose: "plan" }, work);
-  return underPolicyOf(context, ledger.protected, () =>
+  return underPolicyOf(context, change.base, () =>
     withItsRole().catch((error: unknown) => stopped(context, stack, error)),
   );
 }

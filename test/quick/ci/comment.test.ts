@@ -60,7 +60,7 @@ test("folding loses no value, and gives none to a stack that lacks it", async ()
   const sizes = fc.tuple(fc.integer({ min: 1, max: 2 }), fc.integer({ min: 3, max: 4 }));
   const property = fc.asyncProperty(fc.array(sizes, { minLength: 2, maxLength: 4 }), async (all) => {
     const stacks = all.map(([delay_seconds, max_message_size], index) => [
-      `s${index}`,
+      `env${index}`,
       [queue({ delay_seconds, max_message_size })],
     ]);
     const reviews = (await commentOn(Object.fromEntries(stacks))).split("<details").slice(1);
@@ -71,7 +71,7 @@ test("folding loses no value, and gives none to a stack that lacks it", async ()
         .filter((part) => !part.includes("Besides, in") || part.includes(name))
         .join()
         .match(/(?<=→ )\d/g);
-    for (const [index, own] of all.entries()) expect(toldOf(`s${index}`).map(Number).sort()).toEqual(own);
+    for (const [index, own] of all.entries()) expect(toldOf(`env${index}`).map(Number).sort()).toEqual(own);
   });
   await fc.assert(property, { seed: 1, numRuns: 25 });
 });

@@ -137,11 +137,19 @@ output "network" {
   const deliver = async (branch, changes) => pipeline.apply(await pipeline.merged(branch, changes));
   const applied = { outcome: "applied" };
   expect(await deliver("first", { "network/main.tf": network("one", "a") })).toMatchObject([applied]);
-  const unread = { "network/main.tf": network("one", "b"), "app/main.tf": app("x") };
-  expect(await deliver("unread", unread)).toMatchObject([applied, applied]);
-
-  const read = { "network/main.tf": network("two", "b"), "app/main.tf": app("y") };
-  expect(await deliver("read", read)).toMatchObject([applied, refused("plan/stale", "network.outputs.id")]);
+  /** Another request changes the upstream while the app's signed plan waits. */
+  const overtaken = async (branch, upstream, code) => {
+    pipeline.propose("requester@example.com", branch, { "app/main.tf": code });
+    await pipeline.sign((await pipeline.plan(branch))[0]);
+    pipeline.propose("requester@example.com", `${branch}-upstream`, { "network/main.tf": upstream });
+    await pipeline.sign((await pipeline.plan(`${branch}-upstream`))[0]);
+    const since = pipeline.merge(`${branch}-upstream`);
+    pipeline.merge(branch);
+    return pipeline.apply(since);
+  };
+  expect(await overtaken("unread", network("one", "b"), app("x"))).toMatchObject([applied, applied]);
+  const stale = refused("plan/stale", "network.outputs.id");
+  expect(await overtaken("read", network("two", "b"), app("y"))).toMatchObject([applied, stale]);
   expect(readFileSync(`${states}/app`, "utf8")).toContain("x one");
   const [again] = await pipeline.plan("main", { env: { TFGATE_STACKS: "app" } });
   // The change is on the default branch now, and is still its author's.

@@ -140,10 +140,9 @@ beforeEach(() => {
   }
 });
 
-test("the changed stacks are planned as a matrix, stored encrypted, and summed up in one comment", async () => {
+test("stacks that depend on each other are planned in one job, stored encrypted, and summed up in one comment", async () => {
   expect(planned).toMatchObject([
-    { ok: true, stacks: [{ stack: "dev/network", plan: { add: 1 } }], left: "" },
-    { ok: true, stacks: [{ stack: "prod/app" }], left: "" },
+    { ok: true, stacks: [{ stack: "dev/network", plan: { add: 1 } }, { stack: "prod/app" }], left: "" },
   ]);
   const forge = await startForge("github");
   const publish = () => published.publisher.run(["ci", "publish", "--sarif", "../out.sarif"], { env: forge.env });
