@@ -10,7 +10,7 @@ import { ciPublish } from "../../../src/ci/publish.ts";
 import { EMPTY_HEAD, readChain, seal } from "../../../src/project/journal/chain.ts";
 import { fetchLedger, readEntry } from "../../../src/project/ledger/ledger.ts";
 import { append } from "../../../src/project/ledger/write.ts";
-import { signApproval } from "../../../src/workflow/gates/signatures.ts";
+import { signApproval, signaturesIn } from "../../../src/workflow/gates/signatures.ts";
 import { offerByCode } from "../../../src/workflow/offers/offer.ts";
 import { revokeOffer, signOffer } from "../../../src/workflow/offers/sign.ts";
 import { dataResource, VERSIONS } from "../../support/flow.ts";
@@ -84,6 +84,7 @@ async function offerEdited(edit) {
     const binding = {
       ...plan.binding,
       plan_file: keyedDigest(JSON.parse(parcel.record).key, sha256(Buffer.from(parcel.plan, "base64"))),
+      plan_json: keyedDigest(JSON.parse(parcel.record).key, sha256(parcel.json)),
       dossier: digestOfData(dossier),
       values: digestOfData(values),
       inputs: digestOfData(dossier.files),
@@ -279,6 +280,29 @@ describe("the pipeline refuses", () => {
       parcel.plan = Buffer.from(zipSync(files)).toString("base64");
     });
     await sign(first, code);
+    await expectRefusal("plan/swapped");
+  });
+
+  test("a signature for another stack's plan, which claims to hold for this one", async () => {
+    await sign(first, codes.app);
+    await onLedger(async ({ context, ledger, offer }) => {
+      const { folder } = await offerByCode(context, ledger, codes.app);
+      const [signed] = await signaturesIn(context, ledger, folder);
+      const approval = { ...signed, digest: offer.plan.digest, through: { digest: signed.digest } };
+      return { [`${offer.folder}/approval-by-hand.json`]: { version: 1, approval } };
+    });
+    await expectRefusal("approval/missing");
+  });
+
+  test("a plan that is like a signed one only in its stored JSON", async () => {
+    const lying =
+      (salt) =>
+      ({ parcel, values }) => {
+        values.salt = salt;
+        parcel.json = parcel.json.replaceAll("CANARY-VALUE", "something else");
+      };
+    await sign(first, await offerEdited(lying("signed")));
+    await offerEdited(lying("later"));
     await expectRefusal("plan/swapped");
   });
 

@@ -2,7 +2,8 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
+import { ciApply } from "../../../src/ci/apply.ts";
 import { startBackend, until } from "../../support/crashes.ts";
 import { createPipeline } from "../../support/pipeline.ts";
 import { TFGATE, temporaryFolder } from "../../support/project.ts";
@@ -85,7 +86,7 @@ test("a person, and no agent, sets an unsaved state aside", async () => {
   expect(await pipeline.plan("main", BY_HAND)).toMatchObject([{ offer: { approvals_required: 1 } }]);
 });
 
-test("a cancelled apply saves the state, and records its end on the ledger", async () => {
+async function slowChange() {
   const begun = join(temporaryFolder(), "begun");
   const held = `resource "terraform_data" "held" {
   depends_on = [terraform_data.a]
@@ -97,7 +98,23 @@ test("a cancelled apply saves the state, and records its end on the ledger", asy
 `;
   const { backend, pipeline } = await signedChange(MARKED + held);
   const job = pipeline.clone("runner");
-  const env = { ...job.env, TFGATE_PLAN_KEY: pipeline.planKey };
+  return { begun, backend, pipeline, job, env: { ...job.env, TFGATE_PLAN_KEY: pipeline.planKey } };
+}
+
+test("an apply is interrupted ten minutes before the forge would kill its job", async () => {
+  const { begun, backend, job, env } = await slowChange();
+  const timers = vi.spyOn(globalThis, "setTimeout");
+  const applying = ciApply(job.context({ env }), { timeLimit: 3600 });
+  const [interrupt] = timers.mock.calls.find(([, delay]) => delay === 3_000_000);
+  timers.mockRestore();
+  await until(() => existsSync(begun)).toBe(true);
+  interrupt();
+  expect((await applying).stacks).toMatchObject([{ outcome: "failed", problem: { code: "apply/failed" } }]);
+  expect(backend.state).toContain("CANARY");
+});
+
+test("a cancelled apply saves the state, and records its end on the ledger", async () => {
+  const { begun, backend, pipeline, job, env } = await slowChange();
   const step = spawn("bash", ["-e", "-c", `exec "$0" "$1" ci apply`, process.execPath, TFGATE], { cwd: job.root, env });
   await until(() => existsSync(begun)).toBe(true);
   step.kill("SIGINT");
