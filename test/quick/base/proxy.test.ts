@@ -40,7 +40,7 @@ test.each([
 test("a forge is called through a proxy that is named without a scheme", async () => {
   const { tunnels, port } = await proxy();
   const env = { GITHUB_API_URL: "https://forge.test", GITHUB_TOKEN: "token", https_proxy: `127.0.0.1:${port}` };
-  await expect(forgeOf(createProject().context({ env })).authorsOf("abc")).rejects.toThrow("forge.test");
+  await expect(forgeOf(createProject().context({ env })).requestsOf("abc")).rejects.toThrow("forge.test");
   expect(tunnels).toEqual(["forge.test:443"]);
 });
 

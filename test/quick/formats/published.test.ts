@@ -36,6 +36,11 @@ const drafted = { by: "claude", at: "2026-12-25T10:00:00Z" };
 const printed = { directive: [], pipeline: [], report: [], status: [] };
 
 /** By format: documents that it accepts, and fields that break any of them. Stored or shipped ones, where there are any. */
+const standing = {
+  ...{ name: "tags", stacks: ["app"], actions: ["update"], when: "true", reason: "" },
+  ...{ until: "2027-01-31", by: "a@example.com", at: "2026-12-31T00:00:00Z" },
+};
+
 const CASES = {
   "architect-output": [
     [{ pipeline_id, criteria: tasks.criteria, tasks: tasks.tasks, recommendations }],
@@ -90,6 +95,10 @@ const CASES = {
   requirements: [[requirements], { criteria: [] }],
   review: [[{ verdict: "not-ready", findings: [{ severity: "blocker", summary: "No backups." }] }], { verdict: "yes" }],
   "review-result": [dossiers.map(({ review: { iteration, checks } }) => ({ iteration, checks })), { iteration: 0 }],
+  "standing-approval": [
+    [{ version: 1, rule: standing, signed: { statement: "{}", signature: "signature" } }],
+    { rule: { ...standing, actions: ["delete"] } },
+  ],
   status: [printed.status, { stage: "done" }],
   tasks: [[tasks], { tasks: [{ ...tasks.tasks[0], check: { kind: "trust-me" } }] }],
   trail: [
