@@ -113,7 +113,7 @@ tfgate-signatures:
     paths: [.tfgate/local/unsaved/]
 
 # One job for each environment under approvers. For another, add a job, and its name to TFGATE_ENVIRONMENTS.
-APPLY_JOBS
+# APPLY_JOBS
 tfgate-drift:
   extends: .tfgate-cloud
   stage: test

@@ -59,9 +59,9 @@ export async function ciApply(outer: Context, options: CiApplyOptions = {}): Pro
   const unsettled = new Set<string>();
   try {
     for (const stack of stacks) {
-      const { name, directory } = stack;
-      const isHeld = stack.depends_on.some((each) => unsettled.has(each));
-      if (isHeld) unsettled.add(name);
+      const { name } = stack;
+      const waitsFor = stack.depends_on.filter((each) => unsettled.has(each));
+      if (waitsFor.length > 0) unsettled.add(name);
       if (!due.has(name)) continue;
       const own = environmentOf(config, stack);
       if (own !== environment && wordsOf(context.env.TFGATE_ENVIRONMENTS).includes(own)) {
@@ -69,26 +69,26 @@ export async function ciApply(outer: Context, options: CiApplyOptions = {}): Pro
         continue;
       }
       const planKey = outer.env.TFGATE_PLAN_KEY ?? "";
-      const result = await settle(await survey(), stack, isHeld, async (job) => {
+      const result = await settle(await survey(), stack, waitsFor, async (job) => {
         if (own !== environment) throw noJobFor(own);
         const work = (within: Context): Promise<StackResult["outcome"]> =>
           bringAbout({ ...job, context: within, planKey });
         return sandbox ? work(context) : withRole(context, { config, stack, purpose: "apply" }, work);
       });
-      results.push({ paths: [directory], ...result });
+      results.push({ paths: due.get(name) ?? [], ...result });
       if (!isGood(result)) unsettled.add(name);
       // A cancelled job still says what became of the apply that it cut short.
       if (context.signal.aborted && !isGood(result)) break;
     }
   } finally {
-    await orWarn(context, "The request was not told.", () => tellRequests(unstoppable(context), results));
+    await orWarn(context, "The request was not told.", () => tellRequests(unstoppable(context), results, environment));
   }
   if (!context.signal.aborted)
     await orWarn(context, "This run was not recorded.", async () => rememberLook(await survey(), due));
   const has = (wanted: StackResult["outcome"]): boolean => results.some(({ outcome }) => outcome === wanted);
   return {
     ok: results.every(isGood) && (has("applied") || !has("spent")),
-    stacks: results.map(({ stack, outcome, problem }) => ({ stack, outcome, ...(problem && { problem }) })),
+    stacks: results.map(({ stack, outcome, waits_for, problem }) => ({ stack, outcome, waits_for, problem })),
   };
 }
 
@@ -122,7 +122,7 @@ function noJobFor(environment: string): TfgateError {
 async function settle(
   survey: Survey,
   stack: ListedStack,
-  isHeld: boolean,
+  waitsFor: readonly string[],
   work: (job: Omit<Job, "planKey">) => Promise<StackResult["outcome"]>,
 ): Promise<Omit<Settled, "paths"> & { paths?: string[] }> {
   const { context, ledger } = survey;
@@ -132,7 +132,8 @@ async function settle(
     ...{ stack: stack.name, outcome, problem, offer: status },
     ...(offer && { request: offer.plan.binding.change?.request, paths: Object.keys(offer.dossier.files) }),
   });
-  if (isHeld || (offer && !(await hasItsTurn(survey, offer)))) return ended("held");
+  const waits_for = waitsFor.length > 0 ? [...waitsFor] : await unsettledBefore(survey, offer);
+  if (waits_for.length > 0) return { ...ended("held"), waits_for };
   context.io.notify({ type: "message", level: "info", text: `\n${stack.name}` });
   try {
     await requireSavedState(context, ledger, stack.name, offer?.folder);
@@ -154,9 +155,10 @@ async function settle(
 }
 
 /** A forecast waits for the stacks that it comes after, also where this run has no part in those. */
-async function hasItsTurn(survey: Survey, { plan }: JobOffer): Promise<boolean> {
-  for (const { stack } of plan.binding.change?.after ?? []) if (!(await isSettled(survey, stack))) return false;
-  return true;
+async function unsettledBefore(survey: Survey, offer: JobOffer | undefined): Promise<string[]> {
+  for (const { stack } of offer?.plan.binding.change?.after ?? [])
+    if (!(await isSettled(survey, stack))) return [stack];
+  return [];
 }
 
 function inPipeline(error: TfgateError): Problem {
@@ -194,17 +196,17 @@ async function madeAgain(job: Job): Promise<Job> {
 }
 
 /** A new comment for each run, since an edit tells nobody. */
-async function tellRequests(context: Context, results: readonly Settled[]): Promise<void> {
+async function tellRequests(context: Context, results: readonly Settled[], environment: string): Promise<void> {
   const forge = forgeOf(context);
   if (!forge) return;
   const told: [request: number, result: Settled][] = [];
   for (const result of results.filter(({ outcome }) => outcome !== "spent")) {
-    const commit = !result.request && (await lastCommitTo(context, result.paths));
+    const commit = !result.request && result.paths.length > 0 && (await lastCommitTo(context, result.paths));
     const request = commit ? (await forge.requestsOf(commit)).find(({ isMerged }) => isMerged)?.number : result.request;
     if (request) told.push([request, result]);
   }
   for (const [request, own] of groupBy(told, ([number]) => number)) {
     const stacks = own.map(([, result]) => result);
-    await forge.comment(request, renderResults(stacks, forge.mostBytes));
+    await forge.comment(request, renderResults({ stacks, environment }, forge.mostBytes));
   }
 }

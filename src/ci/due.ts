@@ -38,8 +38,8 @@ export interface Survey {
   sandbox?: boolean;
 }
 
-/** "missed": it changed in a push whose own run never started. "waiting": it did not change, and a plan of it waits. */
-export type Cause = "pushed" | "missed" | "waiting";
+/** By stack, in the order of their applies: those of its files that changed. */
+export type Due = Map<string, string[]>;
 
 /** No stack has this name. */
 const LOOKS = "/looks";
@@ -80,24 +80,28 @@ export async function isSettled(survey: Survey, stack: string): Promise<boolean>
   return offer !== undefined && (isEmpty(offer) || wasApplied(survey, offer));
 }
 
-/** By name, in the order of `all`. `since` is the commit before this push. */
-export async function dueStacks(survey: Survey, all: readonly ListedStack[], since = ""): Promise<Map<string, Cause>> {
-  const changedSince = async (commit: string | undefined): Promise<Set<string>> =>
-    new Set(commit ? (await stacks(survey.context, { changed: commit })).stacks.map(({ name }) => name) : []);
-  // A run that no push started has no such commit, or one of zeros.
+/** Those that changed in this push or in one whose run never started, and those with a plan that waits. */
+export async function dueStacks(survey: Survey, all: readonly ListedStack[], since = ""): Promise<Due> {
+  const changedSince = async (changed: string | undefined): Promise<Due> => {
+    const found = changed ? (await stacks(survey.context, { changed })).stacks : [];
+    return new Map(found.map(({ name, changed_files = [] }) => [name, changed_files]));
+  };
+  // A run that no push started has no commit before it, or one of zeros.
   const pushed = await changedSince(/[^0]/.test(since) ? since : undefined);
   const missed = await changedSince(await lastLook(survey));
-  const due = new Map<string, Cause>();
+  const due: Due = new Map();
   for (const { name } of all) {
-    if (pushed.has(name)) due.set(name, "pushed");
-    else if (await hasWaitingPlan(survey, name, due)) due.set(name, "waiting");
-    else if (missed.has(name) && !(await isSettled(survey, name))) due.set(name, "missed");
+    const isDue =
+      pushed.has(name) ||
+      (await hasWaitingPlan(survey, name, due)) ||
+      (missed.has(name) && !(await isSettled(survey, name)));
+    if (isDue) due.set(name, pushed.get(name) ?? missed.get(name) ?? []);
   }
   return due;
 }
 
 /** One that was signed only after its merge or whose run was dropped, or a forecast that comes after a stack that is due. */
-async function hasWaitingPlan(survey: Survey, stack: string, due: ReadonlyMap<string, Cause>): Promise<boolean> {
+async function hasWaitingPlan(survey: Survey, stack: string, due: Due): Promise<boolean> {
   const { context, ledger } = survey;
   const waiting = waitingBefore(ledger, { stack, folder: "" });
   const offer = waiting.length > 0 && (await currentOffer(survey, stack));
@@ -127,7 +131,7 @@ async function lastLook({ context, ledger }: Survey): Promise<string | undefined
 }
 
 /** A run that found nothing to do need not be remembered, once there is one to look back to. */
-export async function rememberLook({ context, ledger }: Survey, due: ReadonlyMap<string, Cause>): Promise<void> {
+export async function rememberLook({ context, ledger }: Survey, due: Due): Promise<void> {
   const commit = await git(context, ["rev-parse", "HEAD"]);
   const looks = foldersOf(ledger, LOOKS);
   if (looks.includes(folderOfLook(commit)) || (looks.length > 0 && due.size === 0)) return;

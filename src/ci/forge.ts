@@ -31,6 +31,7 @@ interface Item {
   body?: string;
   name?: string;
   status?: string;
+  state?: string;
   merged_at?: string | null;
   user?: { login: string; type: string } | null;
   author?: { id: number; username: string } | null;
@@ -126,10 +127,10 @@ function gitLab({ env }: Context, { call, list }: Api): Forge {
       });
     },
     requestsOf: async (commit) =>
-      (await list(`${project}/repository/commits/${commit}/merge_requests`)).map(({ iid, author, merged_at }) => ({
+      (await list(`${project}/repository/commits/${commit}/merge_requests`)).map(({ iid, author, state }) => ({
         number: iid,
         author: author?.username,
-        isMerged: Boolean(merged_at),
+        isMerged: state === "merged",
       })),
   };
 }

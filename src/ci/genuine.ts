@@ -24,13 +24,12 @@ import { isLocalSource } from "../stacks/module-files.ts";
 import type { Delivery } from "../workflow/delivery/delivery.ts";
 import type { Reading } from "../workflow/delivery/reading.ts";
 import { snapshotOf } from "../workflow/delivery/snapshot.ts";
-import { directoryOf, runnerOf } from "../workflow/delivery/stack.ts";
+import { runnerOf } from "../workflow/delivery/stack.ts";
 import { unpassedErrors } from "../workflow/gates/emergency.ts";
 import type { GuardedPlan } from "../workflow/guard.ts";
 import { excessOver } from "../workflow/offers/alike.ts";
 import { isForecast, type JobOffer, REPLAN, swappedPlan } from "../workflow/offers/offer.ts";
 import type { Judges } from "../workflow/offers/tally.ts";
-import { withUpstreamSecrets } from "../workflow/other-stacks.ts";
 import { coverageOf, digestOfEffect } from "../workflow/plans/offer.ts";
 import { areSameValues, valuesFor } from "../workflow/plans/values.ts";
 import { runGuards } from "../workflow/stages/assess.ts";
@@ -56,7 +55,7 @@ export async function requireGenuine(delivery: Delivery, claimed: Claimed, file:
   const { offer, stack, judges } = claimed;
   const inputs = snapshotOf(delivery);
   await requireCommittedCode(delivery, offer, file);
-  const json = await withUpstreamSecrets(await (await runnerOf(delivery)).show(file), directoryOf(delivery));
+  const json = await (await runnerOf(delivery)).show(file);
   await requireCommittedVariables(delivery, stack, json);
   await requireCommittedFiles(delivery, offer, json);
   await requireAsCompared(delivery, claimed, json);
@@ -76,7 +75,7 @@ export async function requireGenuine(delivery: Delivery, claimed: Claimed, file:
 }
 
 async function requireAsShown(delivery: Delivery, offer: JobOffer, guarded: GuardedPlan): Promise<PlanValues> {
-  const values = await valuesFor(delivery, guarded, offer.dossier, offer);
+  const values = await valuesFor(delivery, guarded, offer.dossier, offer.plan.binding.change);
   const hasItsValues = !offer.values || areSameValues(offer.values, values);
   if (hasItsValues && doesAsShown(offer.dossier.summary, guarded.summary)) return values;
   throw swappedPlan(`The plan ${offer.code} does not do what its signers were shown.`);

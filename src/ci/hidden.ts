@@ -6,6 +6,8 @@ import { abridged } from "../base/wording.ts";
 import type { PlanParcel } from "../formats/ledger.ts";
 import { requirePlan } from "../plan/json.ts";
 import { departuresFrom } from "../plan/sameness.ts";
+import { keyRedactor } from "../plan/secrets/keys.ts";
+import { viewOfPlan } from "../plan/view.ts";
 import { type HiddenJudge, resolves } from "../workflow/offers/alike.ts";
 import type { JobOffer } from "../workflow/offers/offer.ts";
 import { digestOfEffect } from "../workflow/plans/offer.ts";
@@ -21,6 +23,6 @@ export function byPlans(survey: Survey, open: (offer: JobOffer) => Promise<PlanP
     if (!resolves(offer, earlier))
       return digestOfEffect(was) === digestOfEffect(is) ? undefined : "a hidden value or a variable differs";
     if (!(await followsCheckout(survey, earlier))) return "a stack that it comes after changed";
-    return abridged(departuresFrom(was, is), 3) || undefined;
+    return keyRedactor(viewOfPlan(is), is)(abridged(departuresFrom(was, is), 3)) || undefined;
   };
 }

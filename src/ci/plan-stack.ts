@@ -48,7 +48,7 @@ export interface PlanOrder {
   onPlanned?(delivery: string): Promise<unknown> | undefined;
 }
 
-/** `json` holds secrets in clear, and is there only for a plan that can be signed as usual. */
+/** `json` holds secrets in clear, and never leaves the job. */
 export type Planned = PlannedStack & { json?: PlanJson };
 
 export function planStack(context: Context, order: PlanOrder): Promise<Planned> {
@@ -80,7 +80,7 @@ async function stopped(context: Context, stack: ListedStack, error: unknown): Pr
   if (!reading || !plan?.binding.failing || !error.remedy.includes(approvalCodeOf(plan)))
     return { version: 1, problem };
   return packed(reading, plan, parcelSealer(context.cwd)).then(
-    ({ json: _json, ...result }) => ({ ...result, problem }),
+    (result) => ({ ...result, problem }),
     (cause: unknown) => stopped(context, stack, cause),
   );
 }

@@ -17,7 +17,7 @@ import { peopleIn } from "../workflow/gates/people.ts";
 import { chainsOf, type Scope, scopeOfRun } from "./chains.ts";
 import { forgeOf } from "./forge.ts";
 import { asPipeline, wordsOf } from "./job.ts";
-import { type PlanOrder, planStack } from "./plan-stack.ts";
+import { type Planned, type PlanOrder, planStack } from "./plan-stack.ts";
 
 export interface CiPlanOptions {
   /** "2/5": this job is the second of five that share the stacks. */
@@ -35,6 +35,12 @@ export interface CiPlanReport {
 /** A plan of this job that changes something. `line` is it and all that it comes after. */
 interface Changing extends Upstream {
   line: NonNullable<JobOrigin["after"]>;
+  files: string[];
+}
+
+interface Run extends Pick<CiPlanOptions, "writePage"> {
+  scope: Scope;
+  order: Omit<PlanOrder, "stack">;
 }
 
 /** GitHub's limit for a matrix. */
@@ -67,7 +73,7 @@ export async function ciPlan(outer: Context, { part = "1/1", ...options }: CiPla
   const order = { ...(await orderOfRun(context, ledger)), sandbox: options.sandbox };
   const planned: CiPlanReport["stacks"] = [];
   for (const chain of chainsOf(scope.stacks).filter((_chain, at) => at % total === index - 1))
-    planned.push(...(await planChain(context, { chain, scope, order }, options)));
+    planned.push(...(await planChain(context, chain, { scope, order, writePage: options.writePage })));
   return { ok: planned.every(({ problem }) => !problem), stacks: planned };
 }
 
@@ -85,43 +91,58 @@ async function orderOfRun(context: Context, ledger: JobLedger): Promise<Omit<Pla
 }
 
 /** Each stack is planned as if those before it had been applied. */
-async function planChain(
-  context: Context,
-  { chain, scope, order }: { chain: ListedStack[]; scope: Scope; order: Omit<PlanOrder, "stack"> },
-  { writePage }: CiPlanOptions,
-): Promise<CiPlanReport["stacks"]> {
-  const root = context.cwd;
-  const leave = ({ name }: ListedStack, result: PlanJobResult): void =>
-    writeAtomically(outboxFile(root, name), JSON.stringify(result));
+async function planChain(context: Context, chain: readonly ListedStack[], run: Run): Promise<CiPlanReport["stacks"]> {
   const changing = new Map<string, Changing>();
+  const unplanned = new Set<string>();
   const planned: CiPlanReport["stacks"] = [];
   for (const stack of chain) {
-    const upstreams = stack.depends_on.flatMap((name) => changing.get(name) ?? []);
-    const reads = (upstream: Upstream): Promise<boolean> => readsChangedOutputs(scope.list, stack, upstream);
-    if (!scope.touched.has(stack.name) && !(await Promise.all(upstreams.map(reads))).includes(true)) {
-      leave(stack, { version: 1, unaffected: order.change.commit });
+    const { name, depends_on } = stack;
+    const leave = (result: PlanJobResult): void =>
+      writeAtomically(outboxFile(context.cwd, name), JSON.stringify(result));
+    const upstreams = depends_on.flatMap((each) => changing.get(each) ?? []);
+    const reads = (upstream: Upstream): Promise<boolean> => readsChangedOutputs(run.scope.list, stack, upstream);
+    if (!run.scope.touched.has(name) && !(await Promise.all(upstreams.map(reads))).includes(true)) {
+      leave({ version: 1, unaffected: run.order.change.commit });
       continue;
     }
-    context.io.notify({ type: "message", level: "info", text: `\n${stack.name}` });
     const after = [...new Set(upstreams.flatMap(({ line }) => line))];
     // Terragrunt may ask for the outputs of a dependency's own dependencies.
     const foreseen = after.flatMap((each) => changing.get(each.stack) ?? []);
-    const out = join(makeLocalFolder(root, "outbox"), `${stack.name.replace(/^\.|[^\w.-]/g, "_")}.html`);
-    const { json, ...result } = await planStack(after.length > 0 ? foreseeing(context, foreseen) : context, {
-      ...order,
-      stack,
-      change: { ...order.change, ...(after.length > 0 && { after }) },
-      onPlanned: (delivery) => writePage?.(context, { delivery, out }),
+    const lacking = depends_on.find((each) => unplanned.has(each));
+    const { json, ...result } = lacking ? withoutUpstream(lacking) : await planAfter(context, stack, foreseen, run);
+    leave(result);
+    const dossier = "offer" in result ? result.offer.dossier : undefined;
+    planned.push({
+      stack: name,
+      ...(result.problem ? { problem: result.problem } : { plan: dossier?.summary.counts }),
     });
-    leave(stack, result);
-    if (!json || !("offer" in result)) {
-      planned.push({ stack: stack.name, problem: result.problem });
-      continue;
+    if (!json || !dossier || !("digest" in result)) unplanned.add(name);
+    else if (!doesNothing(dossier.summary)) {
+      const line = [...after, { stack: name, digest: result.digest }];
+      changing.set(name, { stack, plan: json, line, files: Object.keys(dossier.files) });
     }
-    const { summary } = result.offer.dossier;
-    planned.push({ stack: stack.name, plan: summary.counts });
-    const line = [...after, { stack: stack.name, digest: result.digest }];
-    if (!doesNothing(summary)) changing.set(stack.name, { stack, plan: json, line });
   }
   return planned;
+}
+
+function planAfter(context: Context, stack: ListedStack, foreseen: readonly Changing[], run: Run): Promise<Planned> {
+  const { order, writePage } = run;
+  context.io.notify({ type: "message", level: "info", text: `\n${stack.name}` });
+  const out = join(makeLocalFolder(context.cwd, "outbox"), `${stack.name.replace(/^\.|[^\w.-]/g, "_")}.html`);
+  const forecast = foreseen.length > 0 && {
+    after: foreseen.flatMap(({ line }) => line.slice(-1)),
+    upstream_files: [...new Set(foreseen.flatMap(({ files }) => files))],
+  };
+  return planStack(forecast ? foreseeing(context, foreseen) : context, {
+    ...order,
+    stack,
+    change: { ...order.change, ...forecast },
+    onPlanned: (delivery) => writePage?.(context, { delivery, out }),
+  });
+}
+
+/** Against today's outputs, its plan would show values that it will never have. */
+function withoutUpstream(name: string): Planned {
+  const message = `It comes after ${name}, which has no plan.`;
+  return { version: 1, problem: { code: "ci/not-planned", message, remedy: `Correct ${name} first.`, findings: [] } };
 }

@@ -9,6 +9,7 @@ import { fetchLedger } from "../project/ledger/ledger.ts";
 import { type Addition, append } from "../project/ledger/write.ts";
 import type { Publication } from "../report/review.ts";
 import { isOfJob, openOffer } from "../workflow/offers/offer.ts";
+import { newStanding } from "../workflow/standing/in-force.ts";
 import { scopeOfRun } from "./chains.ts";
 import { forgeOf } from "./forge.ts";
 import { asPipeline } from "./job.ts";
@@ -42,7 +43,8 @@ export async function ciPublish(outer: Context): Promise<Publication> {
     return [{ stack, digest: result.digest, problem: offer.plan.binding.failing && (result.problem ?? NO_RESULT) }];
   });
   const forge = forgeOf(context);
-  const run: StoredRun = { version: 1, commit, target: forge?.targetFor(commit), stacks, remarks: scope.unchecked };
+  const remarks = [...scope.unchecked, ...(await newStanding(context, ledger.protected))];
+  const run: StoredRun = { version: 1, commit, target: forge?.targetFor(commit), stacks, remarks };
   const message = `Offer ${counted(Object.keys(files).length / 2, "plan")} of ${commit}`;
   if (forge?.request) Object.assign(files, await filesOfRun(context, ledger, forge.request, run));
   if (Object.keys(files).length === 0) return publicationOf(context, ledger, run);

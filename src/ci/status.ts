@@ -51,7 +51,7 @@ export async function filesOfRun(
   run: StoredRun,
 ): Promise<Addition["files"]> {
   const last = await lastRun(context, ledger, request);
-  if (last ? digestOfData(last) === digestOfData(run) : run.stacks.length === 0) return {};
+  if (last ? digestOfData(last) === digestOfData(run) : run.stacks.length + run.remarks.length === 0) return {};
   return { [`${folderOfRequest(request)}/run-${context.now().getTime()}.json`]: run };
 }
 
@@ -95,7 +95,10 @@ export async function tellRequest(context: Context, publication: Publication): P
   const forge = forgeOf(context);
   if (!forge?.request && !forge?.isQueued) return;
   await orWarn(context, "The statuses were not set.", () => setStatuses(forge, publication));
-  if (forge.request && !forge.isQueued)
+  if (!forge.request || forge.isQueued) return;
+  // A request that has never had anything to review gets no comment.
+  const isBlank = publication.stacks.length + publication.remarks.length === 0;
+  if (!isBlank || (await lastRun(context, await fetchLedger(atRoot(context)), forge.request)))
     await forge.comment(forge.request, renderComment(publication, forge.mostBytes), COMMENT_MARKER);
 }
 

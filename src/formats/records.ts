@@ -114,6 +114,7 @@ const JobOrigin = z.strictObject({
     .array(z.strictObject({ stack: Text, digest: Digest }))
     .optional()
     .describe("The plans that are applied first. This one is then a forecast, which is made again and never applied"),
+  upstream_files: z.array(Text).optional().describe("Their inputs, whose committed text the team may see here too"),
   providers: z.array(Text).optional().describe("Each with its version"),
   effect: z
     .strictObject({ key: Digest, digest: Digest })
@@ -162,7 +163,7 @@ export const PlanRecord = z.strictObject({
 export type PlanRecord = z.infer<typeof PlanRecord>;
 
 export const Through = z
-  .strictObject({ digest: Digest, standing: Text.optional() })
+  .strictObject({ digest: Digest, forecast: z.literal(true).optional(), standing: Text.optional() })
   .describe("What was signed in advance of this plan: an earlier plan, or the standing approval of this name");
 export type Through = z.infer<typeof Through>;
 

@@ -20,6 +20,8 @@ export function titleOfReview(reviewer: string | undefined): string {
 }
 
 /** What a signature was given for, where that was not the plan itself. */
-export function throughText({ digest, standing }: Through): string {
-  return standing ? `by the standing approval ${standing}` : `for the earlier plan ${longCodeOf(digest)}`;
+export function throughText({ digest, forecast, standing }: Through): string {
+  return standing
+    ? `by the standing approval ${standing}`
+    : `for the ${forecast ? "forecast" : "earlier plan"} ${longCodeOf(digest)}`;
 }

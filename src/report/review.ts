@@ -181,6 +181,8 @@ export interface StackResult {
   stack: string;
   /** "spent": an earlier run applied it. "held": a stack that it depends on was not applied. */
   outcome: "applied" | "no_changes" | "spent" | "held" | "refused" | "failed";
+  /** With "held". */
+  waits_for?: string[];
   /** With "applied": what did not hold afterwards. */
   problem?: Problem;
 }

@@ -13,6 +13,8 @@ import type { Stack } from "../stacks/stack.ts";
 export interface WorkingStack extends Stack {
   /** Private: the engine's data directory, plans and logs. */
   workFolder: string;
+  /** The names of the sensitive outputs that it may read from other stacks' states. */
+  sensitiveUpstream?(): Promise<string[]>;
 }
 
 /** One way to run stacks. `runners.ts` lists them. */

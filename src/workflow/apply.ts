@@ -15,6 +15,7 @@ import { isApplied } from "../engine/state.ts";
 import type { PlanRecord } from "../formats/records.ts";
 import { outputsRead } from "../hcl/outputs-read.ts";
 import { blockAddress } from "../plan/address.ts";
+import { requirePlan } from "../plan/json.ts";
 import { type Outputs, remoteStatesIn } from "../plan/remote-states.ts";
 import type { Selection } from "../project/deliveries.ts";
 import { keepInRecord, spentMarker } from "../project/machine.ts";
@@ -186,7 +187,7 @@ function isEncrypted(plan: Buffer): boolean {
 
 /** Refuses a plan once an output that it read through `terraform_remote_state` has changed, or cannot be read. */
 async function requireSameUpstream(reading: Reading, planJson: unknown): Promise<void> {
-  const planned = remoteStatesIn(planJson);
+  const planned = remoteStatesIn(requirePlan(planJson));
   if (planned.size === 0) return;
   const current = await withStep(reading.context.io, "other stacks' outputs", () => readAgain(reading));
   const modules = (await runnerOf(reading)).modules();
@@ -222,7 +223,7 @@ async function readAgain(reading: Reading): Promise<Map<string, Outputs>> {
     const remedy = "If a state was only out of reach, apply again. Otherwise correct each, and make a new plan.";
     throw refusal("plan/stale", message, remedy, findings.filter(isError));
   }, runner.stack.workFolder);
-  return remoteStatesIn(planJson);
+  return remoteStatesIn(requirePlan(planJson));
 }
 
 // Whether an approval is still there to be used, by this machine's record, which no git command can change.

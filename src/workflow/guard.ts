@@ -22,8 +22,10 @@ import type { ModelledView } from "../plan/access/access.ts";
 import { shownAccess } from "../plan/access/shown.ts";
 import { absentFrom, HOW_TO_EXPORT, notAPlan, type PlanJson, requirePlan, withExactIntegers } from "../plan/json.ts";
 import { plannedValues, type Valuation } from "../plan/planned-values.ts";
-import { discloseKeys, wordsIn } from "../plan/secrets/disclosure.ts";
-import { redact, secretsOf } from "../plan/secrets/redact.ts";
+import { withSensitiveOutputs } from "../plan/remote-states.ts";
+import { wordsIn } from "../plan/secrets/disclosure.ts";
+import { keyRedactor } from "../plan/secrets/keys.ts";
+import { redact } from "../plan/secrets/redact.ts";
 import { mapTexts } from "../plan/values.ts";
 import { viewOfPlan } from "../plan/view.ts";
 import { loadConfig } from "../project/config.ts";
@@ -33,7 +35,7 @@ import { runInfracost } from "../runners/scanners/infracost.ts";
 import { readModuleTree } from "../stacks/module-files.ts";
 import { withAccess } from "./access.ts";
 import { disclosedReport, isForTeam, repositoryWords, sentencesForTeam } from "./audience.ts";
-import { otherStacks, withUpstreamSecrets } from "./other-stacks.ts";
+import { otherStacks, sensitiveUpstream } from "./other-stacks.ts";
 import { applyPolicies } from "./policy.ts";
 import { applyWaivers } from "./waivers/in-force.ts";
 
@@ -115,16 +117,6 @@ export async function guardPlan(context: Context, options: GuardOptions): Promis
   return { view, values, ...mapTexts({ report, summary }, withoutSecretKeys) };
 }
 
-/** Terraform allows no sensitive value as an instance key, so only secrets known by name can be in an address. */
-function keyRedactor({ resources, secrets = [] }: StackView, { variables }: PlanJson): (text: string) => string {
-  let named: string[] | undefined;
-  return (text) => {
-    if (discloseKeys(text, secrets) === text) return text;
-    named ??= secretsOf([resources.map(({ before, values }) => [before, values]), variables]);
-    return discloseKeys(text, named);
-  };
-}
-
 async function priceOf(context: Context, { plan, view }: GuardInput): Promise<{ cost: Cost; findings: Finding[] }> {
   const table = priceTable();
   const byTable = tablePricer(table);
@@ -180,7 +172,9 @@ export async function guard(
   const { file, text, directory, allowDestroy, all, out } = options;
   const document = parsePlan(text ?? readPlan(resolve(cwd, file), file), file);
   if (isDeeperThan(document, DEEPEST)) throw notAPlan(`${file} is nested more than ${DEEPEST} levels deep.`);
-  const planJson = await withUpstreamSecrets(document, resolve(cwd, directory ?? "."));
+  const planJson = await withSensitiveOutputs(requirePlan(document), () =>
+    sensitiveUpstream(resolve(cwd, directory ?? ".")),
+  );
   const root = findRoot(resolve(cwd, directory ?? ".")) ?? findRoot(cwd);
   const { engine } = await loadConfig(root);
   const tree = directory === undefined ? undefined : readModuleTree(directory, { cwd, engine });

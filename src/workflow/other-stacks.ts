@@ -4,8 +4,7 @@ import { abridged } from "../base/wording.ts";
 import { removedOutputs } from "../checks/guards/dependants.ts";
 import type { GuardInput, OtherStacks } from "../checks/guards/guard.ts";
 import { type Losses, lossesOf, wordsOf } from "../checks/guards/mentions.ts";
-import { absentFrom, type PlanJson, requirePlan } from "../plan/json.ts";
-import { remoteStatesIn, withSensitiveInputs } from "../plan/remote-states.ts";
+import { absentFrom } from "../plan/json.ts";
 import { findRoot } from "../project/paths.ts";
 import { listStacks } from "../project/stacks.ts";
 import { readCode } from "../runners/runners.ts";
@@ -42,21 +41,18 @@ export async function otherStacks(
   }
 }
 
-/** What a stack of this repository declares sensitive stays so in the plans that read its state. */
-export async function withUpstreamSecrets(planJson: unknown, directory: string): Promise<PlanJson> {
-  const plan = requirePlan(planJson);
-  const read = [...remoteStatesIn(plan).values()];
-  const top = read.length > 0 && (findRoot(directory) ?? gitTop(directory));
+/** The names of the outputs that the stacks which a folder's own depend on declare sensitive. */
+export async function sensitiveUpstream(directory: string): Promise<string[]> {
+  const top = findRoot(directory) ?? gitTop(directory);
   // A fault in another stack must not stop this one.
   const list = top && (await listStacks(top).catch(() => undefined));
-  if (!list) return plan;
+  if (!list) return [];
   const own = list.stacks.filter((stack) => stack.directory === (portablePath(top, directory) || "."));
-  const names = list.stacks
+  return list.stacks
     .filter(({ name }) => own.some(({ depends_on }) => depends_on.includes(name)))
     .flatMap((upstream) =>
       sensitiveOutputs(readCode({ cwd: top }, { ...upstream, root: top, engine: list.engine })?.module),
     );
-  return withSensitiveInputs(plan, read.flatMap((outputs) => names.map((name) => outputs[name])).filter(Boolean));
 }
 
 /** With no source named, the working directory is only a guess. */

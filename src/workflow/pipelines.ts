@@ -48,8 +48,8 @@ export async function writePipelines(context: Context, root: string, forge: Forg
     writeAtomically(
       join(root, file),
       text.replace(
-        /\b(?:DEFAULT_BRANCH|ALL_ENVIRONMENTS|APPLY_JOBS)\b/g,
-        (gap) => gaps[gap as keyof typeof gaps] ?? gap,
+        /(?:# )?\b(DEFAULT_BRANCH|ALL_ENVIRONMENTS|APPLY_JOBS)\b/g,
+        (gap, name: keyof typeof gaps) => gaps[name] ?? gap,
       ),
     );
   }

@@ -45,7 +45,7 @@ export interface StandingStatus {
 
 const MOST_DAYS = 366;
 
-/** Signs a rule and writes its file, which replaces one of the same name. It counts once that is merged. */
+/** Signs a rule and writes its file. It counts once that is merged. */
 export async function addStanding(
   outer: Context,
   options: StandingOptions,
@@ -64,6 +64,10 @@ async function ruleOf(context: Context, options: StandingOptions): Promise<Stand
   const { name, also = [], reason } = options;
   if (!StandingRule.shape.name.safeParse(name).success)
     throw inputError("usage/invalid", `"${name}" cannot name a file.`, "Use up to 60 small letters, digits and '-'.");
+  if (standingNames(context.cwd).includes(name)) {
+    const remedy = `Choose another name. To replace it, first delete ${standingPath(".", name)}.`;
+    throw inputError("usage/invalid", `There is a standing approval ${name} already.`, remedy);
+  }
   const when = options.when.trim();
   const fault = expressionProblem(when, "change");
   if (fault) {

@@ -64,7 +64,7 @@ export async function startForge(name, { requestAuthor = "requester-login" } = {
     requests(commit) {
       const number = merged.get(commit) ?? 7;
       const people = { user: { login: requestAuthor }, author: { username: requestAuthor } };
-      return [200, [{ number, iid: number, merged_at: "2026-01-01T00:00:00Z", ...people }]];
+      return [200, [{ number, iid: number, state: "merged", merged_at: "2026-01-01T00:00:00Z", ...people }]];
     },
     comments(request, { query, sent }) {
       const own = comments.filter((each) => each.request === Number(request));

@@ -64,11 +64,10 @@ export async function createRequests(name, files, env = {}) {
       return request;
     },
     async sign(...planned) {
-      for (const { offer, problem } of planned) {
-        expect(problem).toBeUndefined();
-        const signed = await reviewing.json(["approve", offer.code, "--key", reviewer.key], { env: forge.api });
-        expect(signed.code, signed.stdout).toBe(0);
-      }
+      expect(planned.flatMap(({ problem }) => problem ?? [])).toEqual([]);
+      const codes = planned.map(({ offer }) => offer.code);
+      const signed = await reviewing.json(["approve", ...codes, "--key", reviewer.key], { env: forge.api });
+      expect(signed.code, signed.stdout).toBe(0);
     },
     /** From the opening of a request to the end of its applies. */
     async deliver(changes) {

@@ -19,7 +19,7 @@ export interface Macro {
 }
 
 /** What is known of a value before there is a stack. */
-type Shape = "resource" | "resources" | "change" | "other";
+type Shape = "resource" | "resources" | "change" | "values" | "value" | "other";
 type Shapes = ReadonlyMap<string, Shape>;
 
 const LOOPS = ["all", "exists", "exists_one", "filter", "map"];
@@ -39,7 +39,10 @@ export const SUBJECT_NAMES = { resource: "r", change: "change" } as const;
 const FIELDS: Partial<Record<Shape, readonly string[]>> = {
   resource: RESOURCE_FIELDS,
   change: ["address", "type", "action", "attributes", "values"],
+  value: ["path", "before", "after"],
 };
+
+const ITEMS: Partial<Record<Shape, Shape>> = { resources: "resource", values: "value" };
 
 /** The tree of an expression, or what is wrong with it. */
 export function compile(expression: string, about: Subject = "stack"): ASTNode | string {
@@ -57,7 +60,8 @@ export function compile(expression: string, about: Subject = "stack"): ASTNode |
     const shape = inspect(tree, shapes);
     const outermost = tree.op === "call" || tree.op === "rcall" ? tree.args[0] : tree.op;
     const isConstant = tree.op === "value" && typeof tree.args !== "boolean";
-    if (shape === "other" && !isConstant && !NEVER_BOOLEAN.includes(outermost)) return tree;
+    const isField = tree.op === "." && inspect(tree.args[0], shapes) === "change";
+    if (shape === "other" && !isConstant && !isField && !NEVER_BOOLEAN.includes(outermost)) return tree;
     return "The expression must be true or false. Compare its value with something.";
   } catch (error) {
     if (error instanceof SyntaxError) return error.message;
@@ -118,7 +122,8 @@ function inspect(node: ASTNode, shapes: Shapes): Shape {
     case ".?": {
       const shape = inspect(node.args[0], shapes);
       const fields = FIELDS[shape];
-      return !fields || fields.includes(node.args[1]) ? "other" : reject(`${shape} field`, node.args[1], fields);
+      if (fields && !fields.includes(node.args[1])) reject(`${shape} field`, node.args[1], fields);
+      return shape === "change" && node.args[1] === "values" ? "values" : "other";
     }
     case "!_":
     case "-_":
@@ -138,7 +143,7 @@ function inspectCall(node: Call, shapes: Shapes): Shape {
   const macro = macroOf(node);
   if (macro) {
     const range = inspect(macro.range, shapes);
-    const item = macro.name === "bind" ? range : range === "resources" ? "resource" : "other";
+    const item = macro.name === "bind" ? range : (ITEMS[range] ?? "other");
     const inner = new Map(shapes).set(macro.variable, item);
     if (macro.filter) inspect(macro.filter, inner);
     inspect(macro.body, inner);

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { EXIT, type Problem } from "../../base/errors.ts";
 import { writeAtomically } from "../../base/system/files.ts";
-import { counted } from "../../base/wording.ts";
+import { abridged, counted } from "../../base/wording.ts";
 import { ciApply } from "../../ci/apply.ts";
 import { ciEnvironments } from "../../ci/environments.ts";
 import { ciShow } from "../../ci/parcel.ts";
@@ -160,9 +160,10 @@ const apply = defineCommand({
   run: (context, { options: { "time-limit": limit, ...options } }) =>
     ciApply(context, { ...options, timeLimit: limit === undefined ? undefined : Number(limit) }),
   render: ({ stacks }, style) =>
-    renderStacks(stacks, style, ({ outcome, problem }) =>
-      outcome === "applied" && problem ? "applied, and unsettled" : outcome.replace("_", " "),
-    ),
+    renderStacks(stacks, style, ({ outcome, waits_for, problem }) => {
+      if (waits_for) return `held, until ${abridged(waits_for)} is applied. Then run this job again`;
+      return outcome === "applied" && problem ? "applied, and unsettled" : outcome.replace("_", " ");
+    }),
   exitCode({ ok, stacks }) {
     if (ok) return EXIT.ok;
     return stacks.some(({ outcome }) => outcome === "failed") ? EXIT.tool : EXIT.refused;

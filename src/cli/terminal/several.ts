@@ -13,6 +13,7 @@ import { reviewOfGroup, type StacksOutcome } from "../../workflow/several/standi
 import { type Command, type Invocation, type OptionSpecs, usageError } from "../command.ts";
 import { isSeveral, renderApproved, renderChoicesOfSeveral, renderReviewOfSeveral } from "../views/several.ts";
 import { confirmsLoss } from "./gate.ts";
+import { withStatusesRefreshed } from "./statuses.ts";
 
 /** Any other option is a decision about one delivery. */
 const FOR_SEVERAL = ["message", "confirm", "key"];
@@ -47,7 +48,10 @@ async function approveSeveral(context: Context, invocation: Invocation<OptionSpe
   if (codes.length > 1) {
     if (other) throw usageError("approve", `--${other} takes one code.`);
     const look = (offers: OfferStatus[]): Promise<void> => showOffers(context, offers);
-    return { ...(await approvePlans(context, { codes, words, confirm, key, look })), is_decided: true };
+    const outcome = await approvePlans(context, { codes, words, confirm, key, look });
+    for (const request_number of new Set(outcome.stacks.map(({ offer }) => offer?.request_number)))
+      await withStatusesRefreshed(context, { request_number });
+    return { ...outcome, is_decided: true };
   }
   const group = codes.length === 0 && !other ? await groupMeant(context) : undefined;
   if (!group) return undefined;

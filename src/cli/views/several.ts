@@ -61,7 +61,7 @@ export function renderReviewOfSeveral(result: StacksOutcome, style: Style, strea
 
 export function renderChoicesOfSeveral({ stacks, approve }: StacksOutcome, style: Style): Block {
   if (stacks.length > 0 && stacks.every(({ offer }) => offer))
-    return "Signed. They are applied where they were planned.";
+    return `Signed. They are applied ${stacks.every(({ offer }) => offer?.base) ? "by the pipeline, after the merge" : "where they were planned"}.`;
   const due = stacks.filter(({ outcome, offer }) => !offer && (outcome === "waiting" || outcome === "approved"));
   if (due.length === 0) return stacks.length > 0 && "There is nothing to approve or apply.";
   const waiting = due.filter(({ outcome }) => outcome === "waiting");

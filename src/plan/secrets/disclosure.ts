@@ -7,7 +7,7 @@ import type { Finding } from "../../base/finding.ts";
 import { memoised } from "../../base/memoised.ts";
 import { counted, shortened } from "../../base/wording.ts";
 import { type StackView, UNKNOWN } from "../../hcl/stack-view.ts";
-import { isPlainWord } from "./plain-words.ts";
+import { isPlainWord, isWordOfMessages } from "./plain-words.ts";
 import { REDACTED, redact, secretsOf } from "./redact.ts";
 
 export interface Audience {
@@ -35,6 +35,7 @@ const IDENTIFIERS: readonly RegExp[] = [
 const PART_OF_A_SENTENCE =
   /^(?:[-+$]?\d{1,12}(?:[.,]\d{1,6})?%?|(?:\d{1,3}\.){3}\d{1,3}[/:]\d{1,5}|arn:aws[\w-]*:\S+|Standard_[A-Z]\w{1,16}|(?:tcp|udp)\/[\d-]{1,11}|[a-z\d-]{2,30}:(?:\*|(?:[A-Z][a-z]+){1,8}\*?)|\W{1,3})$/;
 const ERROR_CODE = /(?:\bapi error |\bcode"?[ =:]{1,3}"?|: (?=[\w.]{1,80}: ))([a-z][a-z\d.]{2,80})\b/gi;
+const ENGINE_FLAG = /^-(?:var|var-file|target|exclude|replace|upgrade|reconfigure|migrate-state|lock=false)$/;
 const STATUS = /\b(?:status ?code|unexpected status|googleapi: Error)[ =:]{1,2}(\d{3})\b/i;
 
 /** A person's own machine. Source has no marks, so its secrets are those known by name. */
@@ -121,7 +122,7 @@ export function forTeam(text: string, source: ReadonlySet<string>, values?: Read
   const isPublic = (word: string): boolean =>
     isShown(word) ||
     isPlainWord(word) ||
-    (!values && isErrorCode(word)) ||
+    (!values && (isErrorCode(word) || isWordOfMessages(word) || ENGINE_FLAG.test(word))) ||
     word.split(/[.=]/).every((part) => source.has(part) || isPlainWord(part) || /^\d{1,3}$/.test(part));
   return text
     .replace(/(?<=")[^"\s][^"]{0,200}(?=")/g, (quoted) => {
@@ -130,9 +131,12 @@ export function forTeam(text: string, source: ReadonlySet<string>, values?: Read
       const isQuotedValue = values && words.length > 0 && words.every((word) => values.has(word));
       return isQuotedValue && !words.every(isShown) ? lengthOf(quoted) : quoted;
     })
-    .replace(WORD, (word) => {
+    .replace(WORD, (word, at: number, whole: string) => {
       const core = coreOf(word);
-      return core === "" || (values && !isValue(core, values)) || isPublic(core)
+      return core === "" ||
+        (word === "root" && whole.startsWith("root module", at)) ||
+        (values && !isValue(core, values)) ||
+        isPublic(core)
         ? word
         : lengthOf(core) + word.slice(core.length);
     });

@@ -141,7 +141,40 @@ working workloads works workspace workspaces worth would wrapped wrappers write 
 wrong wrote wsl x x509 xeon yaml yearly yes yet you your yours yourself zipped zod zone zones zsh
 `;
 
+/** More of the engines' sentences. They make a message readable, and have no say in what is a secret. */
+const OF_MESSAGES = `
+accessed accessible according acquire actions actual actually addition additional adjust affect affects allowing along
+alphanumeric alternatively although ambiguity amount applicable applying appropriate arbitrary asking assigned
+associated assume assumed attach attempted attempting attempts authenticate authenticated automatic based beginning
+behavior belonging better brace bracket brackets bug calculate calculated cancel canceled cases caused causes certain
+clause closing colon combination combined comma command common comparison compatible complete completed completely
+configure configured conflicting conflicts conform connecting consider considered consist consistent contain contained
+containing contains contents continue conversion convert correctly correspond corresponding creation currently decimal
+declaring decode decoded define defined definition dependent depending deposed derived desired destination detected
+determine determined differences disable disabled documentation due duplicates duration dynamic dynamically elements
+enable enables enabling encode encountered ensure entire equivalent escape evaluates evaluation exceed execute executed
+execution expect expecting explicitly exported extension feature filename formatted fully future generally generate
+generating greater handle having help higher however identical identifiers identify ignoring immediately implementation
+implicitly including inclusive incompatible indexed indicate indicates indices individual information initial initialize
+initialized installation integers intended interpolation issue iterate keyword likely limitation limited literally
+loaded locate making manually matching migrate modified modify mutually necessary newline newly normally notation
+occurred omitted opening operation operations operator original overridden pending perform performed performing planning
+please position positive possible precedence prevent previously prior probably proceed processing produce properly
+properties provide providing rather receive received recent recognize recognized recover refer referenced referring
+refresh regardless related relevant rely remains removal report represent representation requires restricted resulting
+retrieve satisfy selected separated separately sequence similar simply situations specific specification specified
+specifies specify statically structure subsequent subset succeed success successful successfully suffix suitable
+targeted targeting temporarily therefore treated typically underlying unmodified unspecified updated upon useful usually
+validated validating various wish zero
+`;
+
 let known: Set<string> | undefined;
+let inMessages: Set<string> | undefined;
+
+export function isWordOfMessages(word: string): boolean {
+  inMessages ??= new Set(OF_MESSAGES.trim().split(/\s/));
+  return inMessages.has(word.charAt(0).toLowerCase() + word.slice(1));
+}
 
 /** In lower case, capitalised or in capitals, as prose has it. */
 export function isPlainWord(word: string): boolean {

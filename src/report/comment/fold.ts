@@ -6,11 +6,14 @@ import type { ShownOutput } from "../../formats/changes.ts";
 import { groupBy } from "../../plan/values.ts";
 import { namesOnly, type OfferStatus, type Publication, type ReviewedChange } from "../review.ts";
 import type { Layout } from "../text/changes.ts";
-import { aroundChanges, changeRows, contextBlocks, planBlocks } from "../text/review.ts";
-import { type Block, blocks, type Style } from "../text/style.ts";
+import { aroundChanges, changeRows, contextBlocks, planBlocks, targetRows } from "../text/review.ts";
+import { type Block, blocks, type Style, section, table } from "../text/style.ts";
 
 type Entry = Publication["stacks"][number];
 type Row = ReviewedChange | ShownOutput;
+
+const LAPSES = "Signatures that do not count";
+const MOST_NAMES = 20;
 
 /** Stacks go together while half of each one's rows have something that all share. At most `most` groups are begun. */
 export function foldStacks(entries: readonly Entry[], most: number): Entry[][] {
@@ -38,7 +41,8 @@ export function reviewText(given: readonly OfferStatus[], style: Style): string 
   const elsewhere = `\`tfgate ci show ${offers.length > 1 ? "CODE" : first.code}\``;
   const layout: Layout = { style, elsewhere, withoutValues: `The values do not fit here: ${elsewhere} has them.` };
   const planOf = ({ plan, var_files }: OfferStatus): OfferStatus["plan"] => ({ ...plan, var_files });
-  if (offers.length === 1) return blocks(first.lapses.join("\n"), ...planBlocks(first, planOf(first), layout));
+  if (offers.length === 1)
+    return blocks(...planBlocks(first, planOf(first), layout), section(LAPSES, first.lapses, style));
   const once = (partsOf: (offer: OfferStatus) => Block[]): Block[] => toldOnce(offers, offers.map(partsOf));
   const around = (offer: OfferStatus): ReturnType<typeof aroundChanges> =>
     aroundChanges({ ...offer, summary: offer.plan.summary }, layout);
@@ -51,10 +55,20 @@ export function reviewText(given: readonly OfferStatus[], style: Style): string 
     );
   const besides = own.map(linesOf);
   return blocks(
-    ...once((offer) => [offer.lapses.join("\n"), ...around(offer).before]),
+    ...once((offer) => around(offer).before),
     shared.length > 0 && `In each of them\n${linesOf(shared)}`,
     ...byText(offers, besides).map(([text, names]) => `Besides, in ${names}\n${text}`),
-    ...once((offer) => [...around(offer).after, ...contextBlocks(offer, planOf(offer), layout)]),
+    ...once((offer) => [...around(offer).after, ...contextBlocks(offer, planOf(offer), layout, [])]),
+    table(
+      "Applies to",
+      rowsToldOnce(offers, (offer) => targetRows(planOf(offer), offer)),
+      style,
+    ),
+    table(
+      LAPSES,
+      rowsToldOnce(offers, ({ lapses }) => lapses.map((lapse) => [lapse])),
+      style,
+    ),
   );
 }
 
@@ -107,11 +121,28 @@ function toldOnce(offers: readonly OfferStatus[], parts: readonly Block[][]): Bl
   });
 }
 
+/** Each row once, followed by the stacks that have it unless all do. Those of one label stay together. */
+function rowsToldOnce(offers: readonly OfferStatus[], rowsFor: (offer: OfferStatus) => string[][]): string[][] {
+  const all = offers.flatMap((offer) => rowsFor(offer).map((row) => ({ row, stack: offer.stack })));
+  const told = [...groupBy(all, ({ row }) => row.join()).values()].map((alike) => {
+    const [label = "", ...rest] = alike[0]?.row ?? [];
+    const where =
+      alike.length < offers.length
+        ? ` (${abridged(
+            alike.map(({ stack }) => stack),
+            MOST_NAMES,
+          )})`
+        : "";
+    return rest.length > 0 ? [label, rest.join(" ") + where] : [label + where];
+  });
+  return [...groupBy(told, ([label]) => label).values()].flat();
+}
+
 function byText(offers: readonly OfferStatus[], texts: readonly string[]): [text: string, names: string][] {
   const groups = groupBy(offers.keys(), (index) => texts[index] ?? "");
   groups.delete("");
   const namesOf = (indexes: number[]): string[] => indexes.map((index) => offers[index]?.stack ?? "");
-  return [...groups].map(([text, indexes]) => [text, abridged(namesOf(indexes), 20)]);
+  return [...groups].map(([text, indexes]) => [text, abridged(namesOf(indexes), MOST_NAMES)]);
 }
 
 /** Environments that are copies of each other have one finding in several files. The first stands for all. */

@@ -7,6 +7,7 @@ import { CONCERNS } from "../../clouds/sentences.ts";
 import type { OfferStatus } from "../review.ts";
 import { besidesChanges } from "../text/review.ts";
 
+const MOST_CODES = 20;
 const UNTRIED: Readonly<Record<string, string>> = { not_run: "has not run on", not_comparable: "not comparable with" };
 
 /** The counts, and in bold whatever calls for a closer look. */
@@ -39,16 +40,24 @@ export function approvalCell(offer: OfferStatus): string {
     const { through } = in_advance.find(({ by }) => by === name) ?? {};
     const how = through?.standing
       ? `standing approval ${code(through.standing)}`
-      : through && "kept from an earlier plan";
+      : through && (through.forecast ? "for its forecast" : "kept from an earlier plan");
     return `${code(name)}${how ? ` (${how})` : ""}`;
   });
-  const wanted = `${counted(missing, signers.length > 0 ? "more signature" : "signature")}: \`tfgate ci show ${offer.code}\``;
+  const wanted = `needs ${counted(missing, signers.length > 0 ? "more signature" : "signature")}: \`tfgate ci show ${offer.code}\``;
   return [
     signers.length > 0 && `signed by ${signers.join(", ")}${emergency ? " **in an emergency**" : ""}`,
     missing > 0 && wanted,
   ]
     .filter(Boolean)
     .join("; ");
+}
+
+/** Empty where no signature is missing. */
+export function howToSign(offers: readonly OfferStatus[]): string {
+  const waiting = offers.flatMap((offer) => (offer.approvals_missing > 0 ? offer.code : []));
+  if (waiting.length === 0) return "";
+  const command = waiting.length <= MOST_CODES ? waiting.join(" ") : "CODE...";
+  return `To sign, run \`tfgate approve ${command}\` in your own clone. It verifies each plan, which this comment cannot, and shows it to you.`;
 }
 
 /** As many of the rows as fit. Empty without any. */

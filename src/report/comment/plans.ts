@@ -5,7 +5,7 @@ import { counted } from "../../base/wording.ts";
 import type { Publication } from "../review.ts";
 import { blocks } from "../text/style.ts";
 import { detailsOf, type Entry, gravestFirst } from "./details.ts";
-import { approvalCell, code, codeBlock, costCell, markdownTable, planCell } from "./parts.ts";
+import { approvalCell, code, codeBlock, costCell, howToSign, markdownTable, planCell } from "./parts.ts";
 
 export const COMMENT_MARKER = "<!-- tfgate -->";
 
@@ -16,8 +16,7 @@ export function renderComment(publication: Publication, mostBytes: number): stri
   const head = blocks(
     `${COMMENT_MARKER}\n### tfgate: ${counted(stacks.length, "stack")} at ${(target?.commit ?? commit).slice(0, 8)}`,
     markdownTable(["Stack", "Plan", "Cost", "Approval"], entries.map(rowOf), mostBytes / 2),
-    stacks.some(({ offer }) => offer?.approvals_missing) &&
-      "To sign, run the command in your own clone. It verifies the plan, which this comment cannot.",
+    howToSign(stacks.flatMap(({ offer }) => offer ?? [])),
     notes.length > 0 && codeBlock(notes.join("\n"), mostBytes / 10),
   );
   const telling = entries.filter(({ offer }) => offer?.approvals_required !== 0);

@@ -4,24 +4,26 @@ import { marked } from "../../base/inert.ts";
 import type { ToldResult } from "../review.ts";
 import { blocks } from "../text/style.ts";
 import { detailsOf, gravestFirst } from "./details.ts";
-import { approvalCell, code, markdownTable, planCell } from "./parts.ts";
+import { approvalCell, code, codes, howToSign, markdownTable, planCell } from "./parts.ts";
 
 const SAID = {
   applied: "applied",
   no_changes: "no changes",
   spent: "applied earlier",
-  held: "**not applied**: it waits for a stack that it depends on",
+  held: "**not applied**",
   refused: "**not applied**",
   failed: "**failed**",
 } as const;
 
-export function renderResults(results: readonly ToldResult[], mostBytes: number): string {
-  const stacks = marked(results);
+export function renderResults(run: { stacks: readonly ToldResult[]; environment: string }, mostBytes: number): string {
+  const { stacks, environment } = marked(run);
   const done = stacks.filter(({ outcome, problem }) => (outcome === "applied" || outcome === "no_changes") && !problem);
   const head = blocks(
-    `### tfgate: ${done.length === stacks.length ? "applied" : `${done.length} of ${stacks.length} applied`}`,
+    `### tfgate: ${done.length === stacks.length ? "applied" : `${done.length} of ${stacks.length} applied`} in ${code(environment)}`,
     markdownTable(["Stack", "Result", "Plan", "Approval"], stacks.map(rowOf), mostBytes / 2),
-    stacks.some(isUnsigned) && "Sign with the command in your own clone, then start the apply pipeline again.",
+    howToSign(stacks.flatMap(({ offer }) => offer ?? [])),
+    stacks.some((each) => isUnsigned(each) || each.waits_for) &&
+      "Once what a stack waits for is there, start the apply pipeline again.",
   );
   // A plan that nobody has signed may be one that nobody has seen.
   const troubled = stacks.flatMap((each) =>
@@ -35,9 +37,10 @@ function isUnsigned({ offer }: ToldResult): boolean {
 }
 
 function rowOf(result: ToldResult): string[] {
-  const { stack, outcome, problem, offer } = result;
+  const { stack, outcome, waits_for, problem, offer } = result;
   const said = outcome === "applied" && problem ? "**applied, and unsettled**" : SAID[outcome];
-  const cause = isUnsigned(result) ? ": it needs a signature" : problem ? `: ${code(problem.code)}` : "";
+  const awaited = waits_for ? codes(waits_for) : isUnsigned(result) && "a signature";
+  const cause = awaited ? `: it waits for ${awaited}` : problem ? `: ${code(problem.code)}` : "";
   const planned = offer && outcome !== "no_changes" ? [planCell(offer), approvalCell(offer)] : [];
   return [code(stack), said + cause, ...planned];
 }

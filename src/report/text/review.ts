@@ -48,17 +48,22 @@ export const FORECAST = [
   "but for those not known yet, and adds no access and no finding. Otherwise it needs signatures of its own.",
 ];
 
+const SIGN_AGAIN = "Some of its access is not known yet. If that turns out to be a gain, expect to sign again.";
+
 export const OLD_SUMMARY =
   "An earlier tfgate made this summary, which lists no provisioners: look for them in the code.";
 
 type Details = Pick<StatusReport, "criteria"> & Detailed & Pick<OfferView, "after">;
 
 export function planBlocks(details: Details, plan: PlanReview, layout: Layout): Block[] {
-  return [renderChanges({ ...details, summary: plan.summary }, layout), ...contextBlocks(details, plan, layout)];
+  return [
+    renderChanges({ ...details, summary: plan.summary }, layout),
+    ...contextBlocks(details, plan, layout, targetRows(plan, details)),
+  ];
 }
 
 /** All that follows the changes. Every plan has the same number of them. */
-export function contextBlocks(details: Details, plan: PlanReview, layout: Layout): Block[] {
+export function contextBlocks(details: Details, plan: PlanReview, layout: Layout, target: string[][]): Block[] {
   const { criteria, since, after } = details;
   const { style } = layout;
   const marks = { good: style.green("✓"), bad: style.red("✗"), warn: style.yellow("?") };
@@ -96,11 +101,12 @@ export function contextBlocks(details: Details, plan: PlanReview, layout: Layout
     (severity === "note" && details.changes !== undefined && /^plan\/(destroy|replace)$/.test(code));
   const findings = plan.findings.filter((finding) => !isTold(finding));
   const advice = checks.flatMap((check) => check.findings);
+  const doubted = details.access?.unknown.length ? [style.yellow(SIGN_AGAIN)] : [];
   const unchecked = allFindings(plan).unchecked.map(({ subject, reason }) => `${subject}: ${reason}`);
   return [
-    after && section(`Planned as if ${abridged(after)} had been applied`, FORECAST, style),
+    after && section(`Planned as if ${abridged(after)} had been applied`, [...FORECAST, ...doubted], style),
     since?.plan && renderSince(since, layout),
-    table("Applies to", targetRows(plan, details), style),
+    table("Applies to", target, style),
     section("Promotion", promoted, style),
     section("Checks", [`${steps.join("  ")}  ${marks.good} guards`], style),
     section("Rehearsal in the sandbox", rehearsed, style),
@@ -122,7 +128,7 @@ function lastingRows({ lasting }: PlanReview, style: Style): string[] {
   ]);
 }
 
-function targetRows(plan: PlanReview, { regions = [], given }: Detailed): string[][] {
+export function targetRows(plan: PlanReview, { regions = [], given }: Detailed): string[][] {
   const { engine, engine_version, backend, workspace, accounts, state } = plan.identity;
   return [
     ...Object.entries(accounts).map(([provider, account]) => ["Account", `${provider} ${account}`]),

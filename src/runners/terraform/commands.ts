@@ -7,7 +7,8 @@ import { type Finding, isError } from "../../base/finding.ts";
 import { portablePath, readCache, readText, writeAtomically } from "../../base/system/files.ts";
 import type { RunResult } from "../../base/system/process.ts";
 import type { PlanIntent } from "../../formats/plan-request.ts";
-import { withExactIntegers } from "../../plan/json.ts";
+import { type PlanJson, withExactIntegers } from "../../plan/json.ts";
+import { withSensitiveOutputs } from "../../plan/remote-states.ts";
 import { redact, secretsOf } from "../../plan/secrets/redact.ts";
 import { folderOf } from "../../stacks/stack.ts";
 import { UNFORMATTED } from "../engine.ts";
@@ -93,7 +94,8 @@ export async function show(session: Session, planFile?: string): Promise<unknown
     ...(planFile ? [planFile] : []),
   ]);
   const document = result.code === 0 ? documentIn(withExactIntegers(result.stdout)) : undefined;
-  if (document) return document;
+  if (document)
+    return planFile ? withSensitiveOutputs(document as PlanJson, session.stack.sensitiveUpstream) : document;
   const { findings } = outcomeOf(session, { ...result, stdout: "" }, { ok: false });
   if (!planFile) throw unreachable(findings);
   const message = `The saved plan cannot be read. ${findings[0]?.summary}`;
@@ -190,7 +192,8 @@ function holdsState(path: string): boolean {
 /** A provider's error may quote a value that only the plan marks as sensitive. */
 async function knowingSecretsOf(session: Session, planFile: string): Promise<Session> {
   const { stdout } = await runEngine(session, ["show", "-json", ...earlyVarFileFlags(session.stack), planFile]);
-  return { ...session, secrets: [...session.secrets, ...secretsOf(documentIn(stdout) ?? {})] };
+  const plan = await withSensitiveOutputs((documentIn(stdout) ?? {}) as PlanJson, session.stack.sensitiveUpstream);
+  return { ...session, secrets: [...session.secrets, ...secretsOf(plan)] };
 }
 
 /** Warnings may come before the document. */

@@ -11,10 +11,11 @@ import { isOffline } from "../../base/system/network.ts";
 import type { RunResult } from "../../base/system/process.ts";
 import { oneLine, shellWord, shortened } from "../../base/wording.ts";
 import type { ModuleTree } from "../../hcl/module.ts";
-import { holdsMarker, withoutMarkers } from "../../plan/outputs.ts";
 import type { OutputJson, PlanJson } from "../../plan/json.ts";
+import { holdsMarker, withoutMarkers } from "../../plan/outputs.ts";
 import { withSensitiveInputs } from "../../plan/remote-states.ts";
-import { redact } from "../../plan/secrets/redact.ts";
+import { redact, redactKnown, secretsOf } from "../../plan/secrets/redact.ts";
+import { mapTexts } from "../../plan/values.ts";
 import { readModuleTree, readSource, sourceInPlace } from "../../stacks/module-files.ts";
 import { isOnThisMachine, runsAtInit, sensitiveValues, VARIABLE_PREFIX } from "../../stacks/source.ts";
 import { folderOf } from "../../stacks/stack.ts";
@@ -120,7 +121,7 @@ export async function openUnit(context: Context, stack: WorkingStack, options = 
 
   /** A finding names the file that a person can edit, not Terragrunt's copy of it. */
   function located<Result extends Outcome>(outcome: Result, more: Finding[] = []): Result {
-    const findings = outcome.findings.map((finding) => {
+    const findings = withoutValues(outcome.findings, latest?.secrets ?? []).map((finding) => {
       if (!finding.file || !latest) return finding;
       const inner = relative(latest.call.cwd, resolve(context.cwd, finding.file));
       const own = [folder, moduleFolder].map((base) => join(base, inner)).find((path) => existsSync(path));
@@ -294,10 +295,10 @@ async function handOver<Result extends { ok: boolean }>(
   const ended = await inTurn(context, stack, () =>
     runTerragrunt(context, request, (call) => answer(call).catch((error) => ({ code: 1, stderr: messageOf(error) }))),
   ).catch((error: unknown) => (own && command === "apply" ? undefined : Promise.reject(error)));
-  if (!own) throw objectToMocks(unit, seen, true) ?? failure(context, stack, ended, seen);
+  if (!own) throw objectToMocks(unit, seen, true) ?? failure(context, stack, ended, seen, sensitive);
   const result = await own;
   if (!result.ok || !ended || ended.code === 0) return { result, findings: [] };
-  const { code, message, remedy } = failure(context, stack, ended, seen);
+  const { code, message, remedy } = failure(context, stack, ended, seen, sensitive);
   // The apply itself is done, and must be recorded as such.
   if (command !== "apply") return { result, findings: [{ code, severity: "error", summary: message, fix: remedy }] };
   const summary = `The apply succeeded, and a hook after it did not. ${message}`;
@@ -308,15 +309,30 @@ async function handOver<Result extends { ok: boolean }>(
 /** Tells the unit's own call from those for its dependencies. No engine gets it. */
 const MARK = "-tfgate";
 
-function failure(context: Context, stack: WorkingStack, ended: RunResult | undefined, seen: OutputsSeen): TfgateError {
+function failure(
+  context: Context,
+  stack: WorkingStack,
+  ended: RunResult | undefined,
+  seen: OutputsSeen,
+  sensitive: ReadonlySet<unknown>,
+): TfgateError {
   const secrets = sensitiveValues(readSource(context, sourceInPlace(stack)), context.env);
-  const said = shortened(oneLine(redact(withoutMarkers(ended?.stderr ?? ""), secrets)), 1500);
+  const said = shortened(
+    oneLine(redact(withoutValues(withoutMarkers(ended?.stderr ?? ""), [...sensitive]), secrets)),
+    1500,
+  );
   const message =
     ended?.code === 0 ? "Terragrunt skips this unit: an exclude block says so." : `Terragrunt failed: ${said}`;
   const remedy = holdsMarker([...seen])
     ? `Correct that, unless it needs a value that is not known yet. ${howToKnow(context)}`
     : "Correct that, then run the same command again.";
   return toolError("terraform/terragrunt-failed", message, remedy);
+}
+
+/** The engine gets a dependency's sensitive output as any other variable, and quotes it in its errors. */
+function withoutValues<Data>(data: Data, sensitive: readonly unknown[]): Data {
+  const secrets = secretsOf(sensitive.map((value) => ({ value, sensitive: true })));
+  return secrets.length > 0 ? mapTexts(data, (text) => redactKnown(text, secrets)) : data;
 }
 
 /** Terragrunt would run a copy that arrived in a commit, in place of the code that a person saw. */

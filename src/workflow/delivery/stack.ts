@@ -10,6 +10,7 @@ import { dataFolder, type Runner, type WorkingStack } from "../../runners/runner
 import { readCode, runnerKindOf } from "../../runners/runners.ts";
 import { openSandboxStack } from "../../sandbox/open.ts";
 import { folderOf, type Stack } from "../../stacks/stack.ts";
+import { sensitiveUpstream } from "../other-stacks.ts";
 import { environmentFor } from "../plans/freshness.ts";
 import { keptGiven } from "../plans/given.ts";
 import type { Reading } from "./reading.ts";
@@ -63,7 +64,13 @@ export async function openOn(
   real?: { leavesLockFile: boolean },
 ): Promise<Runner> {
   const context = await withPinnedEngine(given, stack);
-  return target === "sandbox" ? openSandboxStack(context, stack) : runnerKindOf(stack).open(context, stack, real);
+  if (target === "sandbox") return openSandboxStack(context, stack);
+  let names: Promise<string[]> | undefined;
+  const sensitive = (): Promise<string[]> => {
+    names ??= sensitiveUpstream(folderOf(stack));
+    return names;
+  };
+  return runnerKindOf(stack).open(context, { ...stack, sensitiveUpstream: sensitive }, real);
 }
 
 const OPEN_RUNNERS = Symbol("open runners");

@@ -25,7 +25,7 @@ const HIDDEN = /"hidden":"(?:secret|text)"|\[redacted\]|characters?\)/;
 
 /** All that a job or a person without the plan key can do. */
 export const byDigests: HiddenJudge = async (earlier, offer) => {
-  if (resolves(offer, earlier)) return "only the apply job can hold a plan against a forecast";
+  if (resolves(offer, earlier)) return "that was a forecast, and the apply job tells the request if they differ";
   if (hasSameKey(earlier, offer))
     return effectOf(earlier)?.digest === effectOf(offer)?.digest ? undefined : "a hidden value or a variable differs";
   const hasHidden = offer.dossier.keyed_files?.length || HIDDEN.test(JSON.stringify(offer.values));
@@ -90,17 +90,17 @@ export interface Shown {
 
 /** What a plan gains or runs beyond what was shown of it. */
 export function excessOver(shown: Shown, now: Shown): string | undefined {
-  const beyond = (of: (plan: Shown) => string[]): boolean => added(of(shown), of(now)).length > 0;
-  const gains = ({ values }: Shown): string[] =>
-    values?.access?.gained.flatMap(({ who, can, on, when }) =>
-      can.map((each) => canonicalJson([who, each, on, when])),
-    ) ?? [];
-  if (beyond(gains)) return "it adds access";
-  if (beyond(({ values }) => values?.access?.unknown.map(({ subject }) => subject) ?? []))
-    return "it adds access that is not known";
-  if (beyond(({ summary }) => [...(summary.runs ?? []), ...(summary.unrecognised ?? [])].map(canonicalJson)))
-    return "it runs more";
-  return undefined;
+  const beyond = (of: (plan: Shown) => string[]): string | undefined => added(of(shown), of(now))[0];
+  const gain = beyond(({ values }) =>
+    (values?.access?.gained ?? []).flatMap(({ who, can, on, when }) =>
+      can.map((each) => `${who} gains ${each} on ${on}${when ? `, when ${when}` : ""}`),
+    ),
+  );
+  if (gain) return `it adds access, as ${gain}`;
+  const doubt = beyond(({ values }) => values?.access?.unknown.map(({ subject }) => subject) ?? []);
+  if (doubt) return `it adds access that is not known, with ${doubt}`;
+  const run = beyond(({ summary }) => [...(summary.runs ?? []), ...(summary.unrecognised ?? [])].map(canonicalJson));
+  return run && "it runs more";
 }
 
 /** Keyed digests of two machines say nothing. The apply job compares those files themselves. */

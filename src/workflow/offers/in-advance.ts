@@ -7,7 +7,7 @@ import { filesIn, isRevoked, type Ledger, waitingBefore } from "../../project/le
 import { standingNames } from "../../project/standing.ts";
 import { signaturesIn } from "../gates/signatures.ts";
 import { standingFor } from "../standing/in-force.ts";
-import { differenceFrom, type HiddenJudge } from "./alike.ts";
+import { differenceFrom, type HiddenJudge, resolves } from "./alike.ts";
 import { type JobOffer, readJobOffer } from "./offer.ts";
 
 export interface InAdvance {
@@ -49,7 +49,7 @@ async function carried(context: Context, { ledger, offer, judgeHidden }: Inquiry
     const earlier = given.length > 0 && (await readJobOffer(context, ledger, folder));
     if (!earlier) continue;
     const difference = await differenceFrom(context, { ledger, earlier, offer }, judgeHidden);
-    const through = { digest: earlier.plan.digest };
+    const through = { digest: earlier.plan.digest, ...(resolves(offer, earlier) && { forecast: true as const }) };
     if (!difference) found.approvals.push(...given.map((each) => ({ ...each, digest: offer.plan.digest, through })));
     else if (found.notes.length === 0 && isOfSameRequest(earlier, offer)) {
       const names = abridged([...new Set(given.map(({ approver }) => approver))]);

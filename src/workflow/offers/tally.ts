@@ -91,7 +91,12 @@ export async function tallyOfOffer(
   const all = approvals.length > 0 ? await tallyOf(context, ledger, offer, judges, approvals) : own;
   const isNews = ({ code, approval }: Lapse): boolean =>
     !approval.through || (all.missing > 0 && code !== "approval/same-person");
-  return { ...all, lapses: all.lapses.filter(isNews), notes: all.missing > 0 ? notes : [] };
+  return { ...all, lapses: all.lapses.filter(isNews).map(withItsRule), notes: all.missing > 0 ? notes : [] };
+}
+
+function withItsRule(lapse: Lapse): Lapse {
+  const name = lapse.approval.through?.standing;
+  return name ? { ...lapse, message: `The standing approval ${name} does not count. ${lapse.message}` } : lapse;
 }
 
 /** An emergency approval counts only where the others are not enough. */

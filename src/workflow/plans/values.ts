@@ -25,7 +25,9 @@ export async function valuesFor(
   for_team = isForTeam(reading.context, change),
 ): Promise<StoredValues> {
   const values = for_team
-    ? guarded.values({ source: await committedWords(reading, Object.keys(files), change?.base) })
+    ? guarded.values({
+        source: await committedWords(reading, [...Object.keys(files), ...(change?.upstream_files ?? [])], change?.base),
+      })
     : guarded.values({ seal: sealOf(machineKey(reading.context.env)) });
   const given = keptGiven(reading);
   const audience = given && { forTeam: for_team, tree: codeOfDelivery(reading), secrets: guarded.view.secrets };

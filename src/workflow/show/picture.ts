@@ -14,6 +14,7 @@ import { changeOf } from "../../plan/change.ts";
 import { requirePlan } from "../../plan/json.ts";
 import { spansByForm } from "../../plan/secrets/by-form.ts";
 import { type Audience, disclose, discloseComposed, discloseKeys, maySee } from "../../plan/secrets/disclosure.ts";
+import { unmarkedSecrets } from "../../plan/secrets/keys.ts";
 import { namedSecretsIn } from "../../plan/secrets/named-secrets.ts";
 import { REDACTED, redact, secretsOf } from "../../plan/secrets/redact.ts";
 import { leavesOf, mapTexts, remains } from "../../plan/values.ts";
@@ -114,8 +115,7 @@ export function pictureResources(sources: Sources): Drawing & { secrets: string[
   const { resources, secrets: marked = [] } = view;
   const held = resources.map(({ before = null, values }) => [before, values]);
   const secrets = [...new Set([...marked, ...namedSecretsIn([held, variablesOf(planJson)])])];
-  // As in the summary: Terraform allows no sensitive value as a key, so only secrets known by name can be in one.
-  const named = planJson ? secretsOf([resources, variablesOf(planJson)]) : marked;
+  const named = planJson ? unmarkedSecrets(view, requirePlan(planJson)) : marked;
   const graph = resourceGraphOf(
     resources,
     (value) => (hasSecretForm(value) ? REDACTED : disclose(value, { secrets, source })),

@@ -13,7 +13,9 @@ import { hasDocuments, isApplied } from "../../engine/state.ts";
 import type { CriterionResult, Identity, Stray } from "../../formats/records.ts";
 import { expand } from "../../hcl/expand.ts";
 import { type StackView, UNKNOWN } from "../../hcl/stack-view.ts";
+import { requirePlan } from "../../plan/json.ts";
 import { forTeam } from "../../plan/secrets/disclosure.ts";
+import { keyRedactor } from "../../plan/secrets/keys.ts";
 import { redact, redactKnown } from "../../plan/secrets/redact.ts";
 import { viewOfPlan, viewOfState } from "../../plan/view.ts";
 import { sectionsOf } from "../../project/markdown-sections.ts";
@@ -142,8 +144,10 @@ export async function finishApply(delivery: Delivery, reported: ApplyOutcome): P
   const plan = planJson ? viewOfPlan(planJson, codeOfDelivery(delivery)) : undefined;
   const { identity, held } = await readBack(delivery, reported);
   const outcome = reported.ok ? reported : await withoutSecrets(delivery, reported, plan, held);
-  const { ok, failed, unfinished, interrupted } = outcome;
-  const completed = outcome.completed.map(({ address, action }) => ({ address, action }));
+  const { ok, interrupted } = outcome;
+  const withoutSecretKeys = plan ? keyRedactor(plan, requirePlan(planJson)) : (address: string): string => address;
+  const [failed, unfinished] = [outcome.failed.map(withoutSecretKeys), outcome.unfinished.map(withoutSecretKeys)];
+  const completed = outcome.completed.map(({ address, action }) => ({ address: withoutSecretKeys(address), action }));
   const errors = outcome.findings.filter(isError).filter(({ summary }) => !(interrupted && CANCELLED.test(summary)));
   const result = { ok, completed, failed, unfinished, findings: asRecorded(delivery, forTheRecord(errors)), identity };
   if (ok) {

@@ -22,7 +22,7 @@ import { outgrowsLightPath } from "../delivery/light.ts";
 import { discardPlans, planFiles } from "../delivery/plan-files.ts";
 import { asRecorded } from "../delivery/record.ts";
 import { snapshotOf } from "../delivery/snapshot.ts";
-import { directoryOf, runnerOf } from "../delivery/stack.ts";
+import { runnerOf } from "../delivery/stack.ts";
 import { approvalPolicy } from "../gates/approval-policy.ts";
 import type { Origin } from "../gates/authors.ts";
 import { type Holder, holderFor, isSameFault } from "../gates/emergency.ts";
@@ -31,7 +31,6 @@ import { requireKnownState } from "../history/known-state.ts";
 import { allLacking, requireNothingUndone } from "../history/undone.ts";
 import { holdToLasting } from "../lasting/judge.ts";
 import { isEmpty } from "../offers/offer.ts";
-import { withUpstreamSecrets } from "../other-stacks.ts";
 import { offerPlan } from "../plans/offer.ts";
 import { requireNoDuplicates } from "../recovery/strays.ts";
 import { ensureScanners } from "../review/scans.ts";
@@ -177,7 +176,7 @@ async function reviewAndPlan(
   const plan = async (): Promise<Outcome> => {
     // A job can be cancelled at any moment. A state that moved on meanwhile is noticed by its serial.
     const outcome = await runner.plan({ file, intent: state.intent, locks: !change });
-    if (outcome.ok) planJson = await withUpstreamSecrets(await runner.show(file), directoryOf(delivery));
+    if (outcome.ok) planJson = await runner.show(file);
     return outcome;
   };
   const result = await review(context, {

@@ -3,11 +3,14 @@
 import type { Context } from "../../base/context.ts";
 import { digestOfData } from "../../base/digest.ts";
 import { isTfgateError, orNothing } from "../../base/errors.ts";
+import type { Unchecked } from "../../base/finding.ts";
 import { askGit } from "../../base/system/git.ts";
+import { oneLine } from "../../base/wording.ts";
 import { objectionTo } from "../../checks/standing.ts";
 import type { Approval } from "../../formats/records.ts";
 import type { StandingDocument, StandingRule } from "../../formats/standing.ts";
 import { ENDED, filesIn, folderFor, type Ledger } from "../../project/ledger/ledger.ts";
+import { STANDING_FOLDER, workspacePath } from "../../project/paths.ts";
 import { readStanding, standingNames, standingPath } from "../../project/standing.ts";
 import type { JobOffer } from "../offers/offer.ts";
 import { appliesIn } from "../trail/applies.ts";
@@ -94,4 +97,27 @@ async function cameWith(
   const arrival = await ask("rev-list", "-1", "--first-parent", ...range, "--", standingPath(".", name));
   const touched = arrival && (await ask("diff", "--name-only", "-z", "--relative", `${arrival}^`, arrival, "--"));
   return touched?.split("\0").some((file) => Object.hasOwn(dossier.files, file)) ?? false;
+}
+
+/** What the reviewers of a request are told of the rules that it adds or edits. */
+export async function newStanding(context: Context, base: string): Promise<Unchecked[]> {
+  const diff = [
+    "diff",
+    "--name-only",
+    "-z",
+    "--relative",
+    "--merge-base",
+    base,
+    "--",
+    workspacePath(".", STANDING_FOLDER),
+  ];
+  const changed = (await askGit(context, context.cwd, ...diff))?.split("\0") ?? [];
+  return standingNames(context.cwd).flatMap((name) => {
+    const subject = standingPath(".", name);
+    const { rule } = standingAt(context.cwd, name) ?? {};
+    const reason = rule
+      ? `From the next change on, until ${rule.until}, it stands for ${rule.by}'s signature on plans of ${rule.stacks.join(", ")} that only ${rule.actions.join(" or ")}, when: ${oneLine(rule.when)}`
+      : "It cannot be read, and so approves nothing. `tfgate standing` says why.";
+    return changed.includes(subject) ? { subject, reason } : [];
+  });
 }

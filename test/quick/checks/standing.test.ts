@@ -94,6 +94,8 @@ test("a rule is signed by a person who is an allowed signer, and an edit voids i
     [{ stacks: ["ap"] }, "Did you mean"],
     [{ until: "2099-01-01" }, "more than a year"],
     [{ when: "change.atributes == []" }, "attributes"],
+    [{ when: 'change.values.all(v, v.pth == "a")' }, "path"],
+    [{ when: "change.type" }, "true or false"],
     [{ when: 'size(ofType("aws_iam_role")) == 0' }, "whole stack"],
     [{ when: "resources.all(r, false)" }, "no variable resources"],
   ];
@@ -101,6 +103,7 @@ test("a rule is signed by a person who is an allowed signer, and an edit voids i
   expect(repository.exists(".tfgate/standing")).toBe(false);
 
   const { file } = await add({ reason: "Tags: they cost nothing" });
+  await expect(add({})).rejects.toThrow("already");
   const problemWith = async (edit) => {
     repository.write({ [file]: edit(repository.read(file)) });
     return (await listStanding(repository.context())).standing[0].problem;

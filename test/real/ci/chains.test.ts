@@ -207,3 +207,47 @@ test("Terragrunt units follow their dependencies' outputs, and never a mock", as
   expect(JSON.parse(readFileSync(`${states}/b.tfstate`, "utf8")).outputs.text.value).toBe("first");
   expect(requests.published()).not.toMatch(/\b480336\b/);
 });
+
+test.each(["tofu", "terraform"])(
+  "%s: another stack's secret reaches the forge neither as a key nor in an error",
+  async (engine) => {
+    const states = temporaryFolder();
+    const config = { ".tfgate/config.yaml": `tflint: off\nengine: ${engine}\n` };
+    const requests = await createRequests("github", config, { TF_VAR_place: "arn:aws:s3:::Zq81" });
+    const read = (name) => `data.terraform_remote_state.up.outputs.${name}`;
+    const reader = (name, code) => ({
+      [`${name}/main.tf`]: `${localBackend(`${states}/${name}`)}
+data "terraform_remote_state" "up" {
+  backend = "local"
+  config  = { path = "${states}/a" }
+}
+resource "terraform_data" "a" {
+  ${code}
+}
+`,
+    });
+    const request = requests.open({
+      "a/main.tf": `${localBackend(`${states}/a`)}
+variable "place" {
+  type      = string
+  sensitive = true
+}
+output "place" {
+  value     = var.place
+  sensitive = true
+}
+output "tier" {
+  value = "gold"
+}
+`,
+      ...reader("b", `for_each = { (${read("place")}) = ${read("tier")} }\n  input    = each.value`),
+      ...reader("c", `input = file(${read("place")})`),
+    });
+    const [a, b, c] = await request.plan();
+    expect(c.problem.findings[0].summary).toContain("no file exists");
+    expect(request.comments()[0]).toContain('input = "gold"');
+    await requests.sign(a, b);
+    expect(outcomesOf(await requests.apply(request.merge())).slice(0, 2)).toEqual(["a applied", "b applied"]);
+    expect(requests.published()).not.toContain("Zq81");
+  },
+);

@@ -106,11 +106,13 @@ test("a kept signature is judged again: by who wrote the change now, by revocati
 });
 
 test("an unsigned merge whose run was dropped is told by the next run, once", async () => {
-  const states = temporaryFolder();
-  const stack = (name) => ({ [`${name}/main.tf`]: `${localBackend(join(states, name))}\n${dataResource(name)}` });
-  const requests = await createRequests("github", { ".tfgate/config.yaml": "tflint: off\n" });
+  const requests = await createRequests("gitlab", {
+    ".tfgate/config.yaml": "tflint: off\n",
+    "unsigned/main.tf": `${localBackend(join(temporaryFolder(), "state"))}\nmodule "m" {\n  source = "../modules/m"\n}\n`,
+    "modules/m/main.tf": dataResource("a"),
+  });
   await requests.apply(requests.open({ "README.md": "First\n" }).merge());
-  const dropped = requests.open(stack("unsigned"));
+  const dropped = requests.open({ "modules/m/main.tf": dataResource("b") });
   dropped.merge();
   const next = async (text) => outcomesOf(await requests.apply(requests.open({ "README.md": text }).merge()));
   expect(await next("Second\n")).toEqual([expect.stringMatching(/^unsigned refused No plan was made/)]);

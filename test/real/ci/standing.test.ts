@@ -49,6 +49,7 @@ test.each(["github", "gitlab"])(
     const bringing = requests.open({ ...group(state, "green"), ...rule });
     await bringing.plan();
     expect(bringing.statuses()).toEqual(WAITING);
+    expect(bringing.comments()[0]).toContain(".tfgate/standing/tags.yaml: From the next change on");
 
     requests.open(rule).merge();
     const opening = requests.open(group(state, "blue", INGRESS));
