@@ -77,7 +77,7 @@ test("on s3, a state with no provider is Terraform's by its .terraform, and a qu
   const backend =
     'terraform {\n  backend "s3" {\n    bucket = "states"\n    key = "app"\n    use_path_style = true\n  }\n}\n';
   const flow = createFlow({ "stack/main.tf": backend + dataResource("a"), ".tfgate/config.yaml": "version: 1\n" });
-  await startMoto(flow);
+  Object.assign(flow.env, (await startMoto(flow.env)).env);
   await byHand(flow, "terraform", "init");
   await byHand(flow, "terraform", "apply", "-auto-approve");
   const stack = { directory: "stack", workspace: "default", var_files: [], project: "p", environment: "e" };
