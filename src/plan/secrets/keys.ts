@@ -1,7 +1,8 @@
 /** Terraform allows no sensitive value as an instance key. So only a secret that it does not know of can be in an address. */
 
 import type { StackView } from "../../hcl/stack-view.ts";
-import type { PlanJson } from "../json.ts";
+import { type PlanJson, requirePlan } from "../json.ts";
+import { mapTexts } from "../values.ts";
 import { discloseKeys } from "./disclosure.ts";
 import { secretsOf } from "./redact.ts";
 
@@ -17,4 +18,9 @@ export function keyRedactor(view: StackView, plan: PlanJson): (text: string) => 
     unmarked ??= unmarkedSecrets(view, plan);
     return discloseKeys(text, unmarked);
   };
+}
+
+/** For what is told of an apply, whose plan may be lost. */
+export function withoutSecretKeys<Data>(data: Data, view: StackView | undefined, planJson: unknown): Data {
+  return view ? mapTexts(data, keyRedactor(view, requirePlan(planJson))) : data;
 }

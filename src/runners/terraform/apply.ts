@@ -6,6 +6,7 @@ import { StringDecoder } from "node:string_decoder";
 import { messageOf, toolError } from "../../base/errors.ts";
 import { signalGroup, watchOver } from "../../base/system/process.ts";
 import { abridged } from "../../base/wording.ts";
+import { blockAddress } from "../../plan/address.ts";
 import { isInterruption, type Message, messagesIn, progressOf } from "../messages.ts";
 import type { ApplyOptions } from "../runner.ts";
 import { lockWaitSeconds, type Session, varFileFlags } from "./session.ts";
@@ -75,7 +76,9 @@ function followLog({ context }: Session, log: number): { wasInterrupted(): boole
   };
   const detail = (): string => {
     const { completed, unfinished } = progressOf(messages);
-    return [`${completed.length} done`, abridged(unfinished, 2)].filter(Boolean).join(", ");
+    // An instance key may be another stack's secret, and a job's log is the team's to read.
+    const blocks = [...new Set(unfinished.map(blockAddress))];
+    return [`${completed.length} done`, abridged(blocks, 2)].filter(Boolean).join(", ");
   };
   context.io.notify({ type: "step", label: STEP, status: "running" });
   const timer = setInterval(() => {

@@ -13,6 +13,8 @@ import { ENGINE } from "../../engine/decide.ts";
 import { isApplying } from "../../engine/state.ts";
 import type { Identity, Stray } from "../../formats/records.ts";
 import type { StackView, Values } from "../../hcl/stack-view.ts";
+import { blockAddress } from "../../plan/address.ts";
+import { withoutSecretKeys } from "../../plan/secrets/keys.ts";
 import { REDACTED, redact } from "../../plan/secrets/redact.ts";
 import { stringsOf } from "../../plan/values.ts";
 import { viewOfPlan, viewOfState } from "../../plan/view.ts";
@@ -76,7 +78,11 @@ export async function requireNoDuplicates(delivery: Delivery, now: Identity, pla
   const findings = strays.flatMap((stray): Finding[] => {
     const resource = planned.find(({ address }) => address === stray.address);
     if (isHeld(stray, resource?.before)) return [];
-    if (resource?.action === "create" || resource?.action === "replace") return [strayFinding(stray)];
+    // One whose key is a secret may be any instance of its block.
+    const alike = stray.address.includes(REDACTED)
+      ? planned.filter(({ address }) => blockAddress(address) === blockAddress(stray.address))
+      : [resource];
+    if (alike.some((each) => each?.action === "create" || each?.action === "replace")) return [strayFinding(stray)];
     const fix = "This plan does not take it in, so delete it by hand unless it is imported under another name.";
     return [{ ...strayFinding(stray), severity: "warning", fix }];
   });
@@ -157,7 +163,9 @@ export async function leftByLostApplies(delivery: Delivery): Promise<Stray[]> {
   const runner = await runnerOf(delivery);
   const shown = (file?: string): Promise<unknown> =>
     runner.show(file).catch(() => delivery.context.signal.throwIfAborted());
-  const made: Stray[] = [];
+  const stateJson = await shown();
+  const held = stateJson ? viewOfState(stateJson) : undefined;
+  const left: Stray[] = [];
   for (const { id, root, applying, seen } of lost) {
     const files = applyFiles({ ...delivery, root, id }, applying.digest);
     const outcome = runner.readApply(files.log);
@@ -165,13 +173,15 @@ export async function leftByLostApplies(delivery: Delivery): Promise<Stray[]> {
     if (!readText(files.log)?.endsWith("\n")) outcome.unfinished = applying.creates.map(({ address }) => address);
     const plan = await shown(files.plan);
     const planned = new Map(applying.creates.map(({ address, replaces }) => [address, replaces]));
-    for (const stray of madeBy(outcome, plan ? viewOfPlan(plan) : undefined, seen?.identity.sandbox)) {
+    const view = plan ? viewOfPlan(plan) : undefined;
+    const made = madeBy(outcome, view, seen?.identity.sandbox).flatMap((stray) => {
       const replaces = planned.get(stray.address);
-      if (planned.has(stray.address)) made.push(replaces ? { ...stray, replaces, import_id: undefined } : stray);
-    }
+      if (!planned.has(stray.address)) return [];
+      return replaces ? { ...stray, replaces, import_id: undefined } : stray;
+    });
+    left.push(...withoutSecretKeys(missingFrom(held, made), view, plan));
   }
-  const held = await shown();
-  return missingFrom(held ? viewOfState(held) : undefined, made);
+  return left;
 }
 
 /**

@@ -13,9 +13,8 @@ import { hasDocuments, isApplied } from "../../engine/state.ts";
 import type { CriterionResult, Identity, Stray } from "../../formats/records.ts";
 import { expand } from "../../hcl/expand.ts";
 import { type StackView, UNKNOWN } from "../../hcl/stack-view.ts";
-import { requirePlan } from "../../plan/json.ts";
 import { forTeam } from "../../plan/secrets/disclosure.ts";
-import { keyRedactor } from "../../plan/secrets/keys.ts";
+import { withoutSecretKeys } from "../../plan/secrets/keys.ts";
 import { redact, redactKnown } from "../../plan/secrets/redact.ts";
 import { viewOfPlan, viewOfState } from "../../plan/view.ts";
 import { sectionsOf } from "../../project/markdown-sections.ts";
@@ -144,11 +143,10 @@ export async function finishApply(delivery: Delivery, reported: ApplyOutcome): P
   const plan = planJson ? viewOfPlan(planJson, codeOfDelivery(delivery)) : undefined;
   const { identity, held } = await readBack(delivery, reported);
   const outcome = reported.ok ? reported : await withoutSecrets(delivery, reported, plan, held);
-  const { ok, interrupted } = outcome;
-  const withoutSecretKeys = plan ? keyRedactor(plan, requirePlan(planJson)) : (address: string): string => address;
-  const [failed, unfinished] = [outcome.failed.map(withoutSecretKeys), outcome.unfinished.map(withoutSecretKeys)];
-  const completed = outcome.completed.map(({ address, action }) => ({ address: withoutSecretKeys(address), action }));
-  const errors = outcome.findings.filter(isError).filter(({ summary }) => !(interrupted && CANCELLED.test(summary)));
+  const told = withoutSecretKeys(outcome, plan, planJson);
+  const { ok, interrupted, failed, unfinished } = told;
+  const completed = told.completed.map(({ address, action }) => ({ address, action }));
+  const errors = told.findings.filter(isError).filter(({ summary }) => !(interrupted && CANCELLED.test(summary)));
   const result = { ok, completed, failed, unfinished, findings: asRecorded(delivery, forTheRecord(errors)), identity };
   if (ok) {
     await delivery.run({ type: "finish_apply", result });
@@ -157,9 +155,9 @@ export async function finishApply(delivery: Delivery, reported: ApplyOutcome): P
 
   const made = madeBy(outcome, plan, delivery.state.plan?.binding.identity.sandbox);
   const candidates = new Map([...(await knownStrays(delivery)), ...made].map((stray) => [stray.address, stray]));
-  const strays = missingFrom(held, [...candidates.values()]);
+  const strays = withoutSecretKeys(missingFrom(held, [...candidates.values()]), plan, planJson);
   const ending = interrupted ? "The apply was interrupted." : "The apply failed.";
-  const blastRadius = progressText(delivery.state, outcome) + straysText(strays, held);
+  const blastRadius = progressText(delivery.state, told) + straysText(strays, held);
   const lessons = await rememberFailure(delivery, {
     blastRadius,
     ...(interrupted ? { findings: [], actual: ending } : { findings: errors }),

@@ -215,6 +215,12 @@ test.each(["tofu", "terraform"])(
     const config = { ".tfgate/config.yaml": `tflint: off\nengine: ${engine}\n` };
     const requests = await createRequests("github", config, { TF_VAR_place: "arn:aws:s3:::Zq81" });
     const read = (name) => `data.terraform_remote_state.up.outputs.${name}`;
+    const failsLate = `  lifecycle {
+    postcondition {
+      condition     = self.id == ""
+      error_message = "It has an id."
+    }
+  }`;
     const reader = (name, code) => ({
       [`${name}/main.tf`]: `${localBackend(`${states}/${name}`)}
 data "terraform_remote_state" "up" {
@@ -242,12 +248,15 @@ output "tier" {
 `,
       ...reader("b", `for_each = { (${read("place")}) = ${read("tier")} }\n  input    = each.value`),
       ...reader("c", `input = file(${read("place")})`),
+      ...reader("d", `for_each = { (${read("place")}) = 1 }\n${failsLate}`),
     });
-    const [a, b, c] = await request.plan();
+    const [a, b, c, d] = await request.plan();
     expect(c.problem.findings[0].summary).toContain("no file exists");
     expect(request.comments()[0]).toContain('input = "gold"');
-    await requests.sign(a, b);
-    expect(outcomesOf(await requests.apply(request.merge())).slice(0, 2)).toEqual(["a applied", "b applied"]);
+    await requests.sign(a, b, d);
+    const outcomes = outcomesOf(await requests.apply(request.merge()));
+    expect(outcomes.slice(0, 2)).toEqual(["a applied", "b applied"]);
+    expect(outcomes[3]).toContain('1 of 1 change made: terraform_data.a["[redacted]"]');
     expect(requests.published()).not.toContain("Zq81");
   },
 );
