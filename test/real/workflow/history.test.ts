@@ -1,6 +1,6 @@
 import { cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { keyOfStack } from "../../../src/project/ledger/ledger.ts";
 import { apply } from "../../../src/workflow/apply.ts";
 import { approve } from "../../../src/workflow/approve.ts";
@@ -63,7 +63,8 @@ test.each([
   const applying = await flow.applyHalfWay();
   const pid = enginePid(flow);
   if (hasLog) await applying.stop("SIGKILL");
-  git(...(hasLog ? ["stash", "-u"] : ["clean", "-fdx"]));
+  // What the killed apply left running may still write a log.
+  await vi.waitFor(() => git(...(hasLog ? ["stash", "-u"] : ["clean", "-fdx"])), { timeout: 10_000 });
   const running = await flow.json(["plan", "stack"]);
   if (!hasLog) await applying.stop("SIGKILL");
   process.kill(pid, "SIGKILL");
