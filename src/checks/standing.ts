@@ -6,6 +6,7 @@ import type { Dossier } from "../formats/dossier.ts";
 import type { StandingRule } from "../formats/standing.ts";
 import { UNKNOWN, type Value, type Values } from "../hcl/stack-view.ts";
 import { typeOf } from "../plan/address.ts";
+import { mapValues } from "../plan/values.ts";
 import { changeJudge } from "./criteria/judge.ts";
 import { altersCriteria } from "./lasting/rulings.ts";
 
@@ -87,5 +88,5 @@ function known(shown: Shown): Value {
   if (isHidden(shown) || (typeof shown === "string" && /\[redacted\]|\(\d+ characters?\)/.test(shown))) return UNKNOWN;
   if (typeof shown !== "object" || shown === null) return shown;
   if (Array.isArray(shown)) return shown.map(known);
-  return Object.fromEntries(Object.entries(shown).map(([key, item]) => [key, known(item)]));
+  return mapValues(shown, known);
 }

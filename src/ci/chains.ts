@@ -24,9 +24,14 @@ export async function scopeOfRun(context: Context, ledger: JobLedger): Promise<S
   const asked =
     named.length > 0 ? { stacks: named, unchecked: [] } : await stacks(context, { changed: ledger.protected });
   const touched = new Set(asked.stacks.map(({ name }) => name));
-  const reached = new Set(touched);
-  for (const { name, depends_on } of list.stacks) if (depends_on.some((each) => reached.has(each))) reached.add(name);
-  return { list, touched, stacks: list.stacks.filter(({ name }) => reached.has(name)), unchecked: asked.unchecked };
+  return { list, touched, stacks: withDependants(list.stacks, touched), unchecked: asked.unchecked };
+}
+
+/** `all` is in the order of the applies, and so is the result. */
+export function withDependants(all: readonly ListedStack[], names: ReadonlySet<string>): ListedStack[] {
+  const reached = new Set(names);
+  for (const { name, depends_on } of all) if (depends_on.some((each) => reached.has(each))) reached.add(name);
+  return all.filter(({ name }) => reached.has(name));
 }
 
 /** A plan's outputs may be secret, so they never leave their job: stacks that are linked stay together, in order. */

@@ -28,7 +28,7 @@ import {
   stateOfJournal,
   upstreamsOf,
 } from "../workflow/offers/offer.ts";
-import { tallyOfOffer, withJudges } from "../workflow/offers/tally.ts";
+import { judgedTally } from "../workflow/offers/tally.ts";
 import { stacks } from "../workflow/stacks.ts";
 import { targetOf } from "../workflow/start.ts";
 
@@ -110,9 +110,7 @@ async function hasWaitingPlan(survey: Survey, stack: string, due: Due): Promise<
   if (isEmpty(offer)) return false;
   if (offer.plan.binding.change?.after?.some((upstream) => due.has(upstream.stack))) return true;
   if (!mayHaveInAdvance(context.cwd, ledger, offer)) return false;
-  return withJudges(context, { ledger, offer }, (judges) =>
-    tallyOfOffer(context, { ledger, offer, judges }, passOverHidden),
-  ).then(
+  return judgedTally(context, ledger, offer, passOverHidden).then(
     ({ missing }) => missing === 0,
     // Anyone can push a plan that names a false base, and that must not stop every apply.
     (error: unknown) => (isTfgateError(error) && error.kind === "refused" ? false : Promise.reject(error)),

@@ -20,6 +20,7 @@ import { statusesOf } from "../report/statuses.ts";
 import { REPLAN, readJobOffer } from "../workflow/offers/offer.ts";
 import { describeOffer } from "../workflow/offers/sign.ts";
 import { stacks } from "../workflow/stacks.ts";
+import { withDependants } from "./chains.ts";
 import { currentOffer, type Survey } from "./due.ts";
 import { type Forge, forgeOf, forgeVariablesFor } from "./forge.ts";
 import { asPipeline, orWarn } from "./job.ts";
@@ -137,10 +138,7 @@ async function runOfQueue(survey: Survey, forge: Forge): Promise<StoredRun> {
   const commit = await git(context, ["rev-parse", "HEAD"]);
   const changed = new Set((await stacks(context, { changed: ledger.protected })).stacks.map(({ name }) => name));
   const entries: StoredRun["stacks"] = [];
-  const reached = new Set<string>();
-  for (const { name: stack, depends_on } of (await listStacks(context.cwd)).stacks) {
-    if (!changed.has(stack) && !depends_on.some((name) => reached.has(name))) continue;
-    reached.add(stack);
+  for (const { name: stack } of withDependants((await listStacks(context.cwd)).stacks, changed)) {
     const plan = (await currentOffer(survey, stack))?.plan;
     if (changed.has(stack) || plan?.binding.change?.after) entries.push({ stack, digest: plan?.digest });
   }

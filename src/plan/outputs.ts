@@ -2,8 +2,8 @@
 
 import { digestOfData } from "../base/digest.ts";
 import { UNKNOWN, type Value } from "../hcl/stack-view.ts";
-import type { OutputJson, PlanJson } from "./json.ts";
-import { hasUnknown, isMap } from "./values.ts";
+import type { ChangeJson, OutputJson, PlanJson } from "./json.ts";
+import { hasUnknown, isMap, mapValues } from "./values.ts";
 import { withUnknowns } from "./view.ts";
 
 export const MARKER = "tfgate0unknown0";
@@ -17,8 +17,8 @@ export function withoutMarkers(text: string): string {
   return text.replace(MARKERS, "(known after apply)");
 }
 
-export function changedOutputs({ output_changes = {} }: PlanJson): string[] {
-  return Object.entries(output_changes).flatMap(([name, { actions }]) => (actions.join() === "no-op" ? [] : name));
+export function changedOutputs({ output_changes = {} }: PlanJson): Map<string, ChangeJson> {
+  return new Map(Object.entries(output_changes).filter(([, { actions }]) => actions.join() !== "no-op"));
 }
 
 /** As a state and `output -json` hold them. No two markers are equal, and another `seed` gives others, of another length. */
@@ -45,8 +45,4 @@ function typeOf(value: unknown): unknown {
   if (Array.isArray(value)) return ["tuple", value.map(typeOf)];
   if (isMap(value)) return ["object", mapValues(value, typeOf)];
   return value === null ? "dynamic" : typeof value === "boolean" ? "bool" : typeof value;
-}
-
-function mapValues(map: Record<string, Value>, change: (item: Value) => unknown): Record<string, unknown> {
-  return Object.fromEntries(Object.entries(map).map(([key, item]) => [key, change(item)]));
 }

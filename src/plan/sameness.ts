@@ -4,6 +4,7 @@ import { canonicalJson } from "../base/digest.ts";
 import type { Value } from "../hcl/stack-view.ts";
 import { fulfils } from "./fulfils.ts";
 import { ACTIONS, type ChangeJson, type PlanJson, type ResourceChange } from "./json.ts";
+import { changedOutputs } from "./outputs.ts";
 import { isMap } from "./values.ts";
 import { withUnknowns } from "./view.ts";
 
@@ -23,7 +24,7 @@ export function effectOf(plan: PlanJson): unknown {
   return {
     resources: sorted(resources),
     invocations: sorted(plan.action_invocations ?? []),
-    outputs: sorted([...outputsIn(plan)]),
+    outputs: sorted([...changedOutputs(plan)]),
     variables: sorted(Object.entries(plan.variables ?? {})),
   };
 }
@@ -32,7 +33,7 @@ export function effectOf(plan: PlanJson): unknown {
 export function departuresFrom(forecast: PlanJson, real: PlanJson): string[] {
   return [
     ...pairs(changingIn(forecast), changingIn(real)).flatMap(([name, one, other]) => ofResource(name, one, other)),
-    ...pairs(outputsIn(forecast), outputsIn(real)).flatMap(([name, one, other]) =>
+    ...pairs(changedOutputs(forecast), changedOutputs(real)).flatMap(([name, one, other]) =>
       ofOutput(`output.${name}`, one, other),
     ),
     ...pairs(invokedIn(forecast), invokedIn(real)).flatMap(([name, one = [], other = []]) =>
@@ -59,10 +60,6 @@ function changingIn({ resource_changes = [] }: PlanJson): Map<string, ResourceCh
   return new Map(
     changing.map((entry) => [entry.address + (entry.deposed ? ` (deposed ${entry.deposed})` : ""), entry]),
   );
-}
-
-function outputsIn({ output_changes = {} }: PlanJson): Map<string, ChangeJson> {
-  return new Map(Object.entries(output_changes).filter(([, { actions }]) => actions.join() !== "no-op"));
 }
 
 function variablesIn({ variables = {} }: PlanJson): Map<string, string> {

@@ -79,6 +79,13 @@ export function textOf(...values: (Value | undefined)[]): string | undefined {
   return stringsOf(...values).find(Boolean);
 }
 
+export function mapValues<Item, Result>(
+  object: Readonly<Record<string, Item>>,
+  change: (item: Item, key: string) => Result,
+): Record<string, Result> {
+  return Object.fromEntries(Object.entries(object).map(([key, item]) => [key, change(item, key)]));
+}
+
 export function groupBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) => Key): Map<Key, Item[]> {
   const groups = new Map<Key, Item[]>();
   for (const item of items) {

@@ -7,7 +7,7 @@ import type { Problem } from "../base/errors.ts";
 import { type Finding, type Findings, type Report, reportOf, type Unchecked } from "../base/finding.ts";
 import { actionOf, valuesFor } from "../base/remedy.ts";
 import { shellWord } from "../base/wording.ts";
-import type { PlanValues, ShownChange, StoredValues } from "../formats/changes.ts";
+import type { PlanValues, ShownChange, ShownOutput, StoredValues } from "../formats/changes.ts";
 import type { Decision, Requirement, ReviewDocument, TasksDocument } from "../formats/documents.ts";
 import type { Dossier } from "../formats/dossier.ts";
 import type { StatusTarget } from "../formats/ledger.ts";
@@ -222,6 +222,17 @@ export function reviewedValues(
 
 function withoutDigests(values: ShownChange["values"]): ShownChange["values"] {
   return values.some(({ digest }) => digest) ? values.map(({ digest: _digest, ...value }) => value) : values;
+}
+
+/** With their values, where the reader has those. */
+export function shownRows(
+  details: Detailed,
+  summary: PlanSummary,
+): { changes: ReviewedChange[]; outputs: ShownOutput[] } {
+  return {
+    changes: details.changes ?? namesOnly(summary),
+    outputs: details.output_changes ?? summary.outputs.map((output) => ({ ...output, values: [] })),
+  };
 }
 
 /** For a reader who has no values. */

@@ -14,7 +14,7 @@ export async function readsChangedOutputs(
   upstream: Upstream,
 ): Promise<boolean> {
   const changed = changedOutputs(upstream.plan);
-  if (changed.length === 0) return false;
+  if (changed.size === 0) return false;
   const reads = await outputsTaken(list, dependant, upstream.stack);
-  return reads === "any" || changed.some((name) => reads.includes(name));
+  return reads === "any" || reads.some((name) => changed.has(name));
 }

@@ -22,7 +22,7 @@ type Foreseeing = Context & { [UPSTREAMS]?: readonly Upstream[] };
 
 /** A runner that is opened with this context plans a real target as if those plans were applied, and never applies. */
 export function foreseeing(context: Context, upstreams: readonly Upstream[]): Context {
-  return { ...context, [UPSTREAMS]: upstreams.filter(({ plan }) => changedOutputs(plan).length > 0) } as Foreseeing;
+  return { ...context, [UPSTREAMS]: upstreams.filter(({ plan }) => changedOutputs(plan).size > 0) } as Foreseeing;
 }
 
 /** Those whose outputs change. */

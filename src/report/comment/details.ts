@@ -1,13 +1,11 @@
 /** The reviews under a comment's table, within the room that a forge gives. */
 
-import type { OfferStatus, Publication } from "../review.ts";
+import type { OfferStatus } from "../review.ts";
 import { renderError } from "../text/findings.ts";
 import { besidesChanges, sideEffectRows } from "../text/review.ts";
 import { blocks, styleFor } from "../text/style.ts";
-import { foldStacks, reviewText } from "./fold.ts";
+import { type Entry, foldStacks, reviewText } from "./fold.ts";
 import { codeBlock, codes } from "./parts.ts";
-
-export type Entry = Publication["stacks"][number];
 
 const PLAIN = styleFor({}, {});
 const LEAST_DETAIL_BYTES = 400;

@@ -4,12 +4,12 @@ import type { Finding } from "../../base/finding.ts";
 import { abridged } from "../../base/wording.ts";
 import type { ShownOutput } from "../../formats/changes.ts";
 import { groupBy } from "../../plan/values.ts";
-import { namesOnly, type OfferStatus, type Publication, type ReviewedChange } from "../review.ts";
+import { type OfferStatus, type Publication, type ReviewedChange, shownRows } from "../review.ts";
 import type { Layout } from "../text/changes.ts";
 import { aroundChanges, changeRows, contextBlocks, planBlocks, targetRows } from "../text/review.ts";
 import { type Block, blocks, type Style, section, table } from "../text/style.ts";
 
-type Entry = Publication["stacks"][number];
+export type Entry = Publication["stacks"][number];
 type Row = ReviewedChange | ShownOutput;
 
 const LAPSES = "Signatures that do not count";
@@ -72,11 +72,9 @@ export function reviewText(given: readonly OfferStatus[], style: Style): string 
   );
 }
 
-function rowsOf({ changes, output_changes, plan: { summary } }: OfferStatus): Row[] {
-  return [
-    ...(changes ?? namesOnly(summary)),
-    ...(output_changes ?? summary.outputs.map((each) => ({ ...each, values: [] }))),
-  ];
+function rowsOf(offer: OfferStatus): Row[] {
+  const { changes, outputs } = shownRows(offer, offer.plan.summary);
+  return [...changes, ...outputs];
 }
 
 /** All that a row says, but for its values. */

@@ -4,7 +4,8 @@ import { marked } from "../../base/inert.ts";
 import { counted } from "../../base/wording.ts";
 import type { Publication } from "../review.ts";
 import { blocks } from "../text/style.ts";
-import { detailsOf, type Entry, gravestFirst } from "./details.ts";
+import { detailsOf, gravestFirst } from "./details.ts";
+import type { Entry } from "./fold.ts";
 import { approvalCell, code, codeBlock, costCell, howToSign, markdownTable, planCell } from "./parts.ts";
 
 export const COMMENT_MARKER = "<!-- tfgate -->";

@@ -18,13 +18,13 @@ import { promotionLines } from "../promotion.ts";
 import {
   allFindings,
   type Detailed,
-  namesOnly,
   type OfferView,
   optionRows,
   type PlanReview,
   type Review,
   type ReviewedChange,
   type Since,
+  shownRows,
   TONES,
 } from "../review.ts";
 import { renderAccess } from "./access.ts";
@@ -154,9 +154,9 @@ type Changing = Pick<Review, "summary"> & Detailed;
 
 /** The totals, who gains access, the changes with the gravest first, and the cost. */
 export function renderChanges(review: Changing, given: Layout, place = ""): string {
-  const { summary, changes = namesOnly(summary), regions = [] } = review;
+  const { summary, regions = [] } = review;
   const layout = { ...given, region: regions.length === 1 ? regions[0] : undefined };
-  const outputs = review.output_changes ?? summary.outputs.map((output) => ({ ...output, values: [] }));
+  const { changes, outputs } = shownRows(review, summary);
   const { before, after } = aroundChanges(review, layout, place);
   const [totals, loss, runs, access] = before;
   const leading = access && `\n${access}\n\n${layout.style.bold("Changes")}`;

@@ -6,7 +6,7 @@ import type { BlockSchema, NestedBlockSchema, ValueType } from "../../formats/pr
 import { asBoolean, asNumber, asString, exact } from "../../hcl/evaluate/convert.ts";
 import { compareText, INVALID, invalid, UNDECIDED } from "../../hcl/evaluate/datum.ts";
 import { UNKNOWN, type Value, type Values } from "../../hcl/stack-view.ts";
-import { hasUnknown, isMap } from "../../plan/values.ts";
+import { hasUnknown, isMap, mapValues } from "../../plan/values.ts";
 
 export const UNKNOWN_ON_WIRE: ExtData = new ExtData(0, Uint8Array.of(0));
 
@@ -18,14 +18,7 @@ export function encodeValues(values: Values, schema: BlockSchema): Uint8Array {
 function onWire(value: Value): unknown {
   if (value === UNKNOWN) return UNKNOWN_ON_WIRE;
   if (Array.isArray(value)) return value.map(onWire);
-  return isMap(value) ? mapped(value, onWire) : value;
-}
-
-function mapped<Item, Result>(
-  object: Readonly<Record<string, Item>>,
-  change: (item: Item, key: string) => Result,
-): Record<string, Result> {
-  return Object.fromEntries(Object.entries(object).map(([key, item]) => [key, change(item, key)]));
+  return isMap(value) ? mapValues(value, onWire) : value;
 }
 
 function fieldIn(object: Values, name: string): Value | undefined {
@@ -45,7 +38,8 @@ function blockOf(values: Value, { attributes, blocks }: BlockSchema): Values {
 function nestedOf(written: Value, { nesting, content }: NestedBlockSchema): Value {
   if (written === UNKNOWN) return written;
   const items = Array.isArray(written) ? written : [written];
-  if (nesting === "map") return mapped<Value, Value>(Object.assign({}, ...items), (item) => blockOf(item, content()));
+  if (nesting === "map")
+    return mapValues<Value, Value>(Object.assign({}, ...items), (item) => blockOf(item, content()));
   const blocks = items.map((item) => blockOf(item, content()));
   if (nesting === "single") return blocks[0] ?? null;
   if (nesting === "group") return blocks[0] ?? blockOf({}, content());
@@ -71,8 +65,8 @@ function conformed(value: Value, type: ValueType): Value {
   if (type === "dynamic") return UNKNOWN;
   if (type[0] === "map" || type[0] === "object") {
     if (!isMap(value)) return invalid();
-    if (type[0] === "map") return mapped(value, (item) => conformed(item, type[1]));
-    return mapped(type[1] as Record<string, ValueType>, (field, name) =>
+    if (type[0] === "map") return mapValues(value, (item) => conformed(item, type[1]));
+    return mapValues(type[1] as Record<string, ValueType>, (field, name) =>
       conformed(fieldIn(value, name) ?? null, field),
     );
   }

@@ -9,7 +9,7 @@ import { abridged } from "../../base/wording.ts";
 import { isTerraformFile } from "../../hcl/module.ts";
 import { VAR_FILE } from "../../hcl/parse.ts";
 import { holdsMarker, MARKER, outputsAfter } from "../../plan/outputs.ts";
-import { isMap } from "../../plan/values.ts";
+import { isMap, mapValues } from "../../plan/values.ts";
 import { VARIABLE_PREFIX } from "../../stacks/source.ts";
 import { folderOf, nameOfStack } from "../../stacks/stack.ts";
 import type { Unit } from "../../stacks/terragrunt/unit.ts";
@@ -48,7 +48,7 @@ function agreed(one: unknown, other: unknown): unknown {
   if (Array.isArray(one) && Array.isArray(other) && one.length === other.length)
     return one.map((item, index) => agreed(item, other[index]));
   if (isMap(one) && isMap(other) && Object.keys(one).join() === Object.keys(other).join())
-    return Object.fromEntries(Object.entries(one).map(([key, item]) => [key, agreed(item, other[key])]));
+    return mapValues(one, (item, key) => agreed(item, other[key]));
   return one === other ? one : MARKER;
 }
 

@@ -53,7 +53,7 @@ import {
   readJobOffer,
   swappedPlan,
 } from "./offer.ts";
-import { approvalsOf, type Tally, tallyOf, tallyOfOffer, withJudges } from "./tally.ts";
+import { approvalsOf, judgedTally, type Tally, tallyOf, tallyOfOffer, withJudges } from "./tally.ts";
 
 export interface Revocation {
   /** Whose approval. By default, everyone's. */
@@ -97,9 +97,7 @@ export function statusOfOffer(ledger: Ledger, offer: Offer, tally: Tally): Offer
 }
 
 export async function describeOffer(context: Context, ledger: Ledger, offer: Offer): Promise<OfferStatus> {
-  const tally = await withJudges(context, { ledger, offer }, (judges) =>
-    tallyOfOffer(context, { ledger, offer, judges }),
-  );
+  const tally = await judgedTally(context, ledger, offer);
   const since = isOfJob(offer) ? await sinceEarlierOffer(context, ledger, offer) : undefined;
   return { ...statusOfOffer(ledger, offer, tally), since };
 }

@@ -94,6 +94,18 @@ export async function tallyOfOffer(
   return { ...all, lapses: all.lapses.filter(isNews).map(withItsRule), notes: all.missing > 0 ? notes : [] };
 }
 
+/** For a caller that has no other use for the judges. */
+export function judgedTally(
+  context: Context,
+  ledger: Ledger | JobLedger,
+  offer: Offer,
+  judgeHidden?: HiddenJudge,
+): Promise<Tally> {
+  return withJudges(context, { ledger, offer }, (judges) =>
+    tallyOfOffer(context, { ledger, offer, judges }, judgeHidden),
+  );
+}
+
 function withItsRule(lapse: Lapse): Lapse {
   const name = lapse.approval.through?.standing;
   return name ? { ...lapse, message: `The standing approval ${name} does not count. ${lapse.message}` } : lapse;

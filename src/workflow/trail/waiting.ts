@@ -27,7 +27,7 @@ import { mainlineOf } from "../gates/earlier-rules.ts";
 import { isAmong, isSameName, SIGNERS_FILE } from "../gates/signatures.ts";
 import { mayHaveInAdvance } from "../offers/in-advance.ts";
 import { holdsPlan, isEmpty, type Offer, openOffer, readJobOffer } from "../offers/offer.ts";
-import { approvalsOf, tallyOfOffer, withJudges } from "../offers/tally.ts";
+import { approvalsOf, judgedTally } from "../offers/tally.ts";
 import { termsFor } from "../waivers/sign.ts";
 import { standingOf } from "../waivers/standing.ts";
 import { appliesFrom } from "./applies.ts";
@@ -146,9 +146,9 @@ async function givenInAdvance({ context, ledger }: Archive, brief: Brief): Promi
   if (!brief.plan.binding.change || !mayHaveInAdvance(context.cwd, ledger, brief)) return [];
   const [offer, mainline] = [await readJobOffer(context, ledger, brief.folder), await mainlineOf(context)];
   if (!offer || !mainline) return [];
-  const tally = await withJudges(context, { ledger: { ...ledger, protected: mainline }, offer }, (judges) =>
-    tallyOfOffer(context, { ledger, offer, judges }),
-  ).catch((error: unknown) => (isTfgateError(error) ? undefined : Promise.reject(error)));
+  const tally = await judgedTally(context, { ...ledger, protected: mainline }, offer).catch((error: unknown) =>
+    isTfgateError(error) ? undefined : Promise.reject(error),
+  );
   return tally?.counting ?? [];
 }
 
